@@ -1,0 +1,1 @@
+"""Tocsin's library: everything that its functions share."""

@@ -1,0 +1,56 @@
+"""The errors that a caller can act on, divided by what the caller does next."""
+
+from typing import ClassVar
+
+
+class TocsinError(Exception):
+    """A refusal whose message names its cause. `status` is its HTTP status."""
+
+    status: ClassVar[int]
+
+
+class MalformedError(TocsinError):
+    status = 400
+
+
+class UnauthenticatedError(TocsinError):
+    status = 401
+
+
+class ForbiddenError(TocsinError):
+    status = 403
+
+
+class NotFoundError(TocsinError):
+    status = 404
+
+
+class ConflictError(TocsinError):
+    status = 409
+
+
+class TooLargeError(TocsinError):
+    status = 413
+
+
+class InvalidError(TocsinError):
+    """One or more fields are wrong. Each problem is a field and a message."""
+
+    status = 422
+
+    def __init__(self, field: str, message: str, *more: tuple[str, str]) -> None:
+        self.problems = [(field, message), *more]
+        super().__init__("; ".join(f"{name}: {text}" for name, text in self.problems))
+
+
+class UnavailableError(TocsinError):
+    """Nothing is wrong with the request: send it again later."""
+
+    status = 503
+    retry_after_seconds = 5
+
+
+class OverLimitError(UnavailableError):
+    """The tenant is sending faster than its work drains."""
+
+    status = 429

@@ -1,0 +1,52 @@
+"""JSON that keeps what it is given: integers of any size, and 7 apart from 7.0."""
+
+from typing import Any
+
+import msgspec
+
+from tocsin.model.errors import InvalidError, MalformedError
+
+Json = Any
+JsonObject = dict[str, Any]
+
+decode = msgspec.json.Decoder().decode
+encode = msgspec.json.Encoder().encode
+
+
+def to_text(value: Json) -> str:
+    return encode(value).decode()
+
+
+def canonical(value: Json) -> str:
+    """The same text for the same value, whatever the order of its keys."""
+    return msgspec.json.encode(value, order="sorted").decode()
+
+
+def parse(body: bytes, max_depth: int) -> Json:
+    """Read JSON that came from outside."""
+    try:
+        value = decode(body.decode("utf-8-sig"))
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        raise MalformedError(f"The body is not JSON in UTF-8: {error}") from error
+    except RecursionError as error:
+        raise _too_deep("body", max_depth) from error
+    check_depth("body", value, max_depth)
+    return value
+
+
+def check_depth(field: str, value: Json, max_depth: int) -> None:
+    level = [value]
+    for _ in range(max_depth + 1):
+        containers = [item for item in level if isinstance(item, dict | list)]
+        if not containers:
+            return
+        level = [
+            child
+            for item in containers
+            for child in (item.values() if isinstance(item, dict) else item)
+        ]
+    raise _too_deep(field, max_depth)
+
+
+def _too_deep(field: str, max_depth: int) -> InvalidError:
+    return InvalidError(field, f"is nested more than {max_depth} levels deep")

@@ -1,0 +1,128 @@
+"""Settings, read from the environment. `docs/settings.md` describes each one."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Self
+
+KIB = 1024
+MIB = 1024 * KIB
+
+# An underscore separates prefix, tenant and target in a default target's name. One inside the
+# prefix would let a tenant of one stage name a state machine of another.
+PREFIX_PATTERN = r"[A-Za-z0-9][A-Za-z0-9-]{0,23}"
+
+
+@dataclass(frozen=True)
+class Limits:
+    """Each is set by `TOCSIN_LIMIT_` and its name in capitals."""
+
+    event_bytes: int = MIB
+    event_depth: int = 64
+    batch_events: int = 500
+    batch_bytes: int = 4 * MIB
+    trigger_bytes: int = 64 * KIB
+    condition_characters: int = 2_000
+    triggers: int = 10_000
+    undecided_events: int = 100_000
+    queued_firings: int = 100_000
+    keys_per_trigger: int = 100_000
+    observed_types: int = 1_000
+    kept_events: int = 10_000
+    kept_event_days: int = 7
+    kept_firings: int = 10_000
+    kept_firing_days: int = 90
+    kept_dead_days: int = 14
+    tenant_bytes: int = 256 * MIB
+    memory_percent: int = 70
+
+
+@dataclass(frozen=True)
+class Secret:
+    """Given in the setting `NAME`, or kept in the Secrets Manager secret `NAME_ARN`."""
+
+    value: str | None = field(default=None, repr=False)
+    arn: str | None = None
+
+
+@dataclass(frozen=True)
+class Oidc:
+    issuer: str
+    audience: str
+    jwks_url: str | None = None
+    tenant_claim: str = "tenant_id"
+    role_claim: str = "realm_access.roles"
+
+
+@dataclass(frozen=True)
+class Settings:
+    prefix: str = "tocsin"
+    redis_url: str = field(default="redis://127.0.0.1:6379", repr=False)
+    redis_password: Secret = Secret()
+    operator_key: Secret = Secret()
+    encryption_keys: Secret = Secret()
+    webhook_secret: Secret = Secret()
+    webhook_secret_tenants: frozenset[str] = frozenset()
+    oidc: Oidc | None = None
+    public_url: str | None = None
+    aws_partition: str = "aws"
+    aws_region: str = "us-east-1"
+    aws_account: str = "123456789012"
+    starts_per_second: int = 300
+    limits: Limits = Limits()
+
+    @classmethod
+    def from_environment(cls, environment: Mapping[str, str]) -> Self:
+        given = {name: value.strip() for name, value in environment.items() if value.strip()}
+
+        def secret(name: str) -> Secret:
+            return Secret(given.get(name), given.get(f"{name}_ARN"))
+
+        prefix = given.get("TOCSIN_PREFIX", cls.prefix)
+        if not re.fullmatch(PREFIX_PATTERN, prefix):
+            raise ValueError("TOCSIN_PREFIX must be 1 to 24 letters, digits and hyphens")
+        limits = {
+            limit.name: _count(
+                given, f"TOCSIN_LIMIT_{limit.name.upper()}", getattr(Limits, limit.name)
+            )
+            for limit in fields(Limits)
+        }
+        return cls(
+            prefix=prefix,
+            redis_url=given.get("TOCSIN_REDIS_URL", cls.redis_url),
+            redis_password=secret("TOCSIN_REDIS_PASSWORD"),
+            operator_key=secret("TOCSIN_OPERATOR_KEY"),
+            encryption_keys=secret("TOCSIN_ENCRYPTION_KEYS"),
+            webhook_secret=secret("WEBHOOK_SECRET"),
+            webhook_secret_tenants=frozenset(
+                given.get("WEBHOOK_SECRET_TENANTS", "").replace(",", " ").split()
+            ),
+            oidc=_oidc(given),
+            public_url=given.get("TOCSIN_PUBLIC_URL", "").rstrip("/") or None,
+            aws_partition=given.get("TOCSIN_AWS_PARTITION", cls.aws_partition),
+            aws_region=given.get("AWS_REGION", cls.aws_region),
+            aws_account=given.get("TOCSIN_AWS_ACCOUNT", cls.aws_account),
+            starts_per_second=_count(given, "TOCSIN_STARTS_PER_SECOND", cls.starts_per_second),
+            limits=Limits(**limits),
+        )
+
+
+def _count(given: Mapping[str, str], name: str, default: int) -> int:
+    text = given.get(name, str(default))
+    if not text.isdecimal() or int(text) == 0:
+        raise ValueError(f"{name} must be a whole number above zero, not {text!r}")
+    return int(text)
+
+
+def _oidc(given: Mapping[str, str]) -> Oidc | None:
+    if "TOCSIN_OIDC_ISSUER" not in given:
+        return None
+    if "TOCSIN_OIDC_AUDIENCE" not in given:
+        raise ValueError("TOCSIN_OIDC_ISSUER needs TOCSIN_OIDC_AUDIENCE beside it")
+    return Oidc(
+        issuer=given["TOCSIN_OIDC_ISSUER"],
+        audience=given["TOCSIN_OIDC_AUDIENCE"],
+        jwks_url=given.get("TOCSIN_OIDC_JWKS_URL"),
+        tenant_claim=given.get("TOCSIN_OIDC_TENANT_CLAIM", Oidc.tenant_claim),
+        role_claim=given.get("TOCSIN_OIDC_ROLE_CLAIM", Oidc.role_claim),
+    )

@@ -1,0 +1,1 @@
+"""Pure rules: filters, conditions, templates, cron, schemas and signatures."""
