@@ -1,0 +1,2 @@
+class StartupError(Exception):
+    """Something cannot start. The message is for the user: the cause, and what would be right."""
