@@ -1,0 +1,119 @@
+"""What every type of the API has in common."""
+
+from collections.abc import Iterable, Mapping
+from datetime import UTC, datetime
+from typing import Annotated, Any, ClassVar, Generic, Self, TypeVar
+
+from pydantic import (
+    AfterValidator,
+    BaseModel,
+    BeforeValidator,
+    ConfigDict,
+    Field,
+    ValidationError,
+    model_validator,
+)
+
+from tocsin.model.errors import InvalidError
+from tocsin.model.json import Json, JsonObject
+from tocsin.model.names import NAME, TARGET_NAME
+
+Item = TypeVar("Item")
+
+
+def _not_boolean(value: Json) -> Json:
+    if isinstance(value, bool):
+        raise ValueError("must be a number, not true or false")
+    return value
+
+
+def _utc_if_no_zone(moment: datetime) -> datetime:
+    return moment if moment.tzinfo else moment.replace(tzinfo=UTC)
+
+
+Name = Annotated[str, Field(pattern=f"^{NAME}$")]
+TargetName = Annotated[str, Field(pattern=f"^{TARGET_NAME}$")]
+Description = Annotated[str, Field(max_length=2_000)]
+Timestamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
+Moment = Annotated[datetime, AfterValidator(_utc_if_no_zone)]
+NOT_BOOLEAN = BeforeValidator(_not_boolean)
+
+
+class Model(BaseModel):
+    # Built on first use, so that a cold start pays only for the types that it meets.
+    model_config = ConfigDict(
+        defer_build=True, serialize_by_alias=True, use_attribute_docstrings=True
+    )
+
+
+class Input(Model):
+    """Something a user sends. `null` is the same as leaving a field out."""
+
+    model_config = ConfigDict(extra="forbid")
+
+    read_only: ClassVar[frozenset[str]] = frozenset()
+    nullable: ClassVar[frozenset[str]] = frozenset()
+
+    @model_validator(mode="before")
+    @classmethod
+    def _drop_nulls_and_read_only(cls, sent: Any) -> Any:
+        if not isinstance(sent, dict):
+            return sent
+        known = {field.alias or name for name, field in cls.model_fields.items()} - cls.nullable
+        return {
+            name: value
+            for name, value in sent.items()
+            if name not in cls.read_only and not (value is None and name in known)
+        }
+
+    @classmethod
+    def parse(cls, sent: Json) -> Self:
+        try:
+            return cls.model_validate(sent)
+        except ValidationError as error:
+            raise invalid(error.errors()) from error
+
+    def changed(self, changes: JsonObject) -> Self:
+        return self.parse(self.model_dump() | changes)
+
+
+class Page(Model, Generic[Item]):
+    """Definitions, by name. A page of large items holds fewer than `limit`."""
+
+    items: list[Item]
+    total: int
+
+
+class LogPage(Model, Generic[Item]):
+    """Part of a log, newest first. There is more until `next_cursor` is null."""
+
+    items: list[Item]
+    next_cursor: str | None
+
+
+class FieldProblem(Model):
+    field: str
+    message: str
+
+
+class Problem(Model):
+    """An error, as RFC 9457 describes."""
+
+    title: str
+    status: int
+    detail: str
+    errors: list[FieldProblem] = []
+
+
+def invalid(errors: Iterable[Mapping[str, Any]]) -> InvalidError:
+    """Pydantic's errors in the API's words."""
+    first, *more = [(".".join(map(str, error["loc"])) or "body", _say(error)) for error in errors]
+    return InvalidError(*first, *more[:19])
+
+
+def _say(error: Mapping[str, Any]) -> str:
+    if error["type"] == "extra_forbidden":
+        return "is not a known field"
+    if error["type"] == "missing":
+        return "is required"
+    return str(error["msg"]).removeprefix("Value error, ")

@@ -1,0 +1,32 @@
+"""The event types that a tenant can listen to."""
+
+from typing import Annotated, Any, Literal
+
+from pydantic import Field
+
+from tocsin.model.base import Description, Input, Model, Timestamp
+from tocsin.model.json import JsonObject
+
+
+class CustomType(Input):
+    read_only = frozenset(
+        {"kind", "schema_origin", "last_seen", "triggers", "webhook", "created_at", "updated_at"}
+    )
+
+    type: str
+    description: Description | None = None
+    sample_payload: Any = None
+    json_schema: Annotated[JsonObject | None, Field(alias="schema")] = None
+
+
+class CatalogEntry(Model):
+    type: str
+    """With `webhook`, the name of one of that endpoint's events."""
+    webhook: str | None = None
+    kind: Literal["builtin", "custom", "observed"]
+    description: str | None = None
+    sample_payload: Any = None
+    json_schema: Annotated[JsonObject | None, Field(alias="schema")] = None
+    schema_origin: Literal["declared", "observed"] | None = None
+    last_seen: Timestamp | None = None
+    triggers: list[str] = []

@@ -1,0 +1,69 @@
+"""Events as the API shows them, and what each trigger made of one."""
+
+from typing import Any, Literal, NotRequired
+
+from pydantic import ConfigDict, with_config
+from typing_extensions import TypedDict
+
+from tocsin.model.base import Model, Timestamp
+
+VerdictName = Literal[
+    "fired",
+    "pending",
+    "inactive",
+    "too_early",
+    "filtered",
+    "condition_false",
+    "error",
+    "loop",
+    "deduplicated",
+    "held",
+    "throttled",
+    "armed",
+    "reset",
+    "disarmed",
+]
+
+
+@with_config(ConfigDict(extra="allow"))
+class Event(TypedDict):
+    """A CloudEvent 1.0."""
+
+    specversion: str
+    id: str
+    type: str
+    source: str
+    time: Timestamp
+    tenantid: str
+    position: str
+    subject: NotRequired[str]
+    data: NotRequired[Any]
+    data_base64: NotRequired[str]
+    causedby: NotRequired[str]
+    chain: NotRequired[str]
+
+
+class Receipt(Model):
+    accepted: Literal[True] = True
+    id: str
+    position: str
+    duplicate: bool
+    warnings: list[str]
+
+
+class BatchReceipt(Model):
+    accepted: Literal[True] = True
+    items: list[Receipt]
+
+
+class Verdict(Model):
+    trigger: str
+    verdict: VerdictName
+    reason: str
+    firing_id: str | None = None
+
+
+class Explanation(Model):
+    event: Event
+    arrived_at: Timestamp
+    verdicts: list[Verdict]

@@ -1,0 +1,21 @@
+"""The shapes of names. Keys, ARNs and ids are built from them, so nothing else may pass."""
+
+import re
+
+from tocsin.model.errors import InvalidError
+
+TENANT = r"[a-z0-9][a-z0-9-]{0,23}"
+NAME = r"[a-z0-9][a-z0-9-]{0,63}"
+TARGET_NAME = r"[A-Za-z0-9][A-Za-z0-9_-]{0,47}"
+FIRING_ID = rf"({TENANT})-[0-9a-f]{{32}}"
+
+
+def check_name(field: str, name: str, pattern: str = NAME) -> str:
+    if not re.fullmatch(pattern, name):
+        raise InvalidError(field, f"must match {pattern}")
+    return name
+
+
+def tenant_of_firing(firing_id: str) -> str | None:
+    match = re.fullmatch(FIRING_ID, firing_id)
+    return match[1] if match else None

@@ -1,0 +1,32 @@
+"""How a tenant's work is going."""
+
+from typing import Literal
+
+from tocsin.model.base import Model, Timestamp
+
+
+class Health(Model):
+    status: Literal["ok"] = "ok"
+
+
+class TenantStatus(Model):
+    tenant: str
+    backlog: int
+    oldest_undecided_seconds: float | None
+    queued: int
+    running: int
+    dead: int
+    bytes_used: int
+    bytes_limit: int
+    dispatcher_last_ran_at: Timestamp | None
+
+
+class Minute(Model):
+    at: Timestamp
+    events: int
+    firings: int
+
+
+class Activity(Model):
+    items: list[Minute]
+    """Oldest first, with no gaps."""

@@ -1,0 +1,25 @@
+"""What users ask about schedules and deadlines."""
+
+from typing import Annotated
+
+from pydantic import Field
+
+from tocsin.model.base import NOT_BOOLEAN, Input, Model, Moment, Timestamp
+
+
+class SchedulePreview(Input):
+    cron: Annotated[str, Field(max_length=500)]
+    timezone: Annotated[str, Field(max_length=100)] = "UTC"
+    after: Moment | None = None
+    count: Annotated[int, Field(ge=1, le=100), NOT_BOOLEAN] = 5
+
+
+class ScheduleTimes(Model):
+    times: list[Timestamp]
+    description: str
+
+
+class Deadline(Model):
+    key: str | None
+    deadline: Timestamp
+    last_seen: Timestamp | None
