@@ -1,0 +1,134 @@
+"""A filter written as an EventBridge pattern.
+
+Most events hold one plain value at each path, and closures decide those. A closure that meets an
+array, a key with a dot or a long text answers None, and `search` decides instead.
+"""
+
+from collections.abc import Callable
+
+from tocsin.model.json import Json, JsonObject
+from tocsin.rules.budget import Budget
+from tocsin.rules.excerpt import cut, excerpt
+from tocsin.rules.filters.clauses import AnyOf, Clause, Field, fields_in, parse_pattern
+from tocsin.rules.filters.probes import Probe, exact_probe
+from tocsin.rules.filters.search import CHARACTERS_A_STEP, new_budget, search, values_at
+from tocsin.rules.paths import Path
+
+_Shortcut = Callable[[JsonObject], bool | None]
+
+_SHORT_TEXT = 4 * CHARACTERS_A_STEP
+_BRANCHES_EXPLAINED = 4
+
+
+class PatternFilter:
+    __slots__ = ("_clauses", "_shortcut", "paths", "probes")
+
+    def __init__(self, pattern: JsonObject) -> None:
+        self._clauses = parse_pattern(pattern)
+        self._shortcut = _all_of(self._clauses)
+        self.paths: tuple[Path, ...] = tuple(
+            dict.fromkeys(
+                field.path
+                for field in fields_in(self._clauses)
+                if field.choices != [{"exists": False}]
+            )
+        )
+        self.probes: tuple[Probe, ...] = tuple(
+            exact_probe(clause.path, clause.choices)
+            for clause in self._clauses
+            if isinstance(clause, Field) and clause.is_exact
+        )
+
+    def matches(self, event: JsonObject) -> bool:
+        answer = self._shortcut(event)
+        return search(self._clauses, event, new_budget()) if answer is None else answer
+
+    def explain(self, event: JsonObject) -> str | None:
+        try:
+            if self.matches(event):
+                return None
+            return cut(_why_not(self._clauses, event, new_budget()), 1000)
+        except OverflowError as error:
+            return str(error)
+
+
+def _all_of(clauses: list[Clause]) -> _Shortcut:
+    parts = [_field(each) if isinstance(each, Field) else _any_of(each) for each in clauses]
+    if len(parts) == 1:
+        return parts[0]
+
+    def shortcut(event: JsonObject) -> bool | None:
+        for part in parts:
+            if not (answer := part(event)):
+                return answer
+        return True
+
+    return shortcut
+
+
+def _any_of(clause: AnyOf) -> _Shortcut:
+    branches = [_all_of(branch) for branch in clause.branches]
+
+    def shortcut(event: JsonObject) -> bool | None:
+        for branch in branches:
+            if (answer := branch(event)) is not False:
+                return answer
+        return False
+
+    return shortcut
+
+
+def _field(field: Field) -> _Shortcut:
+    path, test, if_present = field.path, field.test, field.if_present
+
+    def shortcut(event: JsonObject) -> bool | None:
+        value: Json = event
+        try:
+            for key in path:
+                value = value[key]
+        except (KeyError, TypeError):
+            return field.if_absent if _is_plainly_absent(event, path) else None
+        kind = type(value)
+        if kind is str:
+            return test(value) if len(value) <= _SHORT_TEXT else None
+        if kind is list:
+            return None
+        return if_present if kind is dict else test(value)
+
+    return shortcut
+
+
+def _is_plainly_absent(value: Json, path: Path) -> bool:
+    """Whether a path that the nested keys lack is in no array and under no dotted key either."""
+    for start, key in enumerate(path, 1):
+        if type(value) is not dict:
+            return type(value) is not list
+        dotted = key
+        for following in path[start:]:
+            dotted = f"{dotted}.{following}"
+            if dotted in value:
+                return False
+        value = value.get(key)
+    return True
+
+
+def _why_not(clauses: list[Clause], event: JsonObject, budget: Budget) -> str:
+    # An absence may hold only in the item that another field picks, so it is blamed last.
+    for clause in sorted(clauses, key=lambda each: isinstance(each, Field) and each.if_absent):
+        if search([clause], event, budget):
+            continue
+        if isinstance(clause, Field):
+            found = _describe(values_at(event, clause.path))
+            return f"{_name(clause)}: expected {excerpt(clause.choices)}, found {found}"
+        reasons = [_why_not(each, event, budget) for each in clause.branches[:_BRANCHES_EXPLAINED]]
+        return f"no branch of $or matched ({'; '.join(reasons)})"
+    names = ", ".join(dict.fromkeys(map(_name, fields_in(clauses))))
+    return f"no one item of the array meets all of these: {names}"
+
+
+def _name(field: Field) -> str:
+    return cut(".".join(field.path), 120)
+
+
+def _describe(values: list[Json]) -> str:
+    return excerpt(values if len(values) > 1 else values[0]) if values else "nothing"
