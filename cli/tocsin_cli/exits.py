@@ -1,0 +1,40 @@
+"""How a command ends. Scripts rely on these numbers."""
+
+from enum import IntEnum
+
+from tocsin.model.errors import TocsinError
+
+
+class Exit(IntEnum):
+    FAILED = 1
+    INVALID = 2
+    DENIED = 3
+    NOT_FOUND = 4
+    CONFLICT = 5
+    UNAVAILABLE = 6
+    TIMED_OUT = 7
+    INTERRUPTED = 130
+
+
+_BY_STATUS = {
+    400: Exit.INVALID,
+    401: Exit.DENIED,
+    403: Exit.DENIED,
+    404: Exit.NOT_FOUND,
+    409: Exit.CONFLICT,
+    413: Exit.INVALID,
+    422: Exit.INVALID,
+}
+
+
+class CommandError(Exception):
+    """Ends the command with these lines on standard error."""
+
+    def __init__(self, *lines: str, code: Exit = Exit.INVALID) -> None:
+        super().__init__("\n".join(lines))
+        self.lines = lines
+        self.code = code
+
+
+def exit_for(error: TocsinError) -> Exit:
+    return _BY_STATUS.get(error.status, Exit.UNAVAILABLE)

@@ -1,0 +1,120 @@
+"""The `tocsin` command. A command's module is imported only when that command runs."""
+
+from importlib import import_module
+from typing import Annotated, Any, NamedTuple
+
+import typer
+from typer.core import TyperCommand, TyperGroup
+
+from tocsin.model.errors import InvalidError, TocsinError
+from tocsin_cli.exits import CommandError, exit_for
+from tocsin_cli.options import add_shared_options
+from tocsin_cli.terminal import say, tell
+
+
+class Entry(NamedTuple):
+    """A module holds a function, or a group of commands, with the command's name."""
+
+    module: str
+    summary: str
+    is_client: bool = True
+
+
+COMMANDS = {
+    "dev": Entry("local", "Run the whole system on this machine.", is_client=False),
+    "invoke": Entry("local", "Call one Lambda handler with a sample event.", is_client=False),
+    "status": Entry("commands.status", "Show the backlog and the dispatcher's health."),
+    "emit": Entry("commands.emit", "Send an event, or a file of them."),
+    "tail": Entry("commands.events", "Print events as they arrive."),
+    "why": Entry("commands.events", "Show what each trigger made of an event."),
+    "launch": Entry("commands.launch", "Start a target by hand."),
+    "apply": Entry("commands.as_code", "Make the tenant match a YAML or JSON file."),
+    "export": Entry("commands.as_code", "Write the tenant's definitions for apply."),
+    "preview": Entry("commands.replay", "Run a draft trigger over past events."),
+    "backfill": Entry("commands.replay", "Fire a trigger for past events."),
+    "triggers": Entry("commands.triggers", "List, test, run, pause and delete triggers."),
+    "firings": Entry("commands.firings", "List, inspect, retry and cancel firings."),
+    "targets": Entry("commands.targets", "List targets and the ways to start them."),
+    "webhooks": Entry("commands.webhooks", "Manage webhook endpoints and their secrets."),
+    "keys": Entry("commands.keys", "Create and revoke API keys."),
+    "catalog": Entry("commands.catalog", "Search the event types."),
+    "smoke": Entry("commands.smoke", "Check a deployment from event to finished run."),
+}
+
+
+class LazyGroup(TyperGroup):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        add_shared_options(self)
+        for name, entry in COMMANDS.items():
+            self.add_command(TyperCommand(name, help=entry.summary))
+
+    def resolve_command(self, ctx: Any, args: list[str]) -> Any:
+        if args[0] in COMMANDS:
+            self.add_command(_load(args[0]), args[0])
+        return super().resolve_command(ctx, args)
+
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except CommandError as error:
+            lines, code = error.lines, error.code
+        except InvalidError as error:
+            lines = tuple(f"{field}: {message}" for field, message in error.problems)
+            code = exit_for(error)
+        except TocsinError as error:
+            lines, code = (str(error),), exit_for(error)
+        for number, line in enumerate(lines):
+            tell(f"{'Error:' if number == 0 else '':6} {line}", "red")
+        raise typer.Exit(code)
+
+
+def _load(name: str) -> Any:
+    entry = COMMANDS[name]
+    found = getattr(import_module(f"tocsin_cli.{entry.module}"), name)
+    holder = typer.Typer(add_completion=False, rich_markup_mode=None)
+    if isinstance(found, typer.Typer):
+        holder.add_typer(found, name=name, help=entry.summary, no_args_is_help=True)
+    else:
+        holder.command(name)(found)
+    command = typer.main.get_group(holder).commands[name]
+    if entry.is_client:
+        add_shared_options(command)
+    return command
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        say(import_module("importlib.metadata").version("tocsin"))
+        raise typer.Exit
+
+
+# Typer's own tracebacks can show local variables, and with them the token.
+app = typer.Typer(
+    name="tocsin",
+    cls=LazyGroup,
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+
+
+@app.callback()
+def tocsin(
+    version: Annotated[
+        bool,
+        typer.Option(
+            "--version", help="Print the version.", callback=_print_version, is_eager=True
+        ),
+    ] = False,
+) -> None:
+    """Start a workflow when an event happens, a time comes, or an event fails to come.
+
+    Commands call the API at TOCSIN_URL with the key or token in TOCSIN_TOKEN.
+    """
+
+
+def main() -> None:
+    app()
