@@ -1,0 +1,139 @@
+"""The client itself: events, and the way to everything else."""
+
+import time
+import uuid
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from datetime import datetime
+from typing import Any, NotRequired, Self, TypedDict
+
+import httpx
+
+from tocsin.client.connection import Connection, header_value, read, segment
+from tocsin.client.definitions import EventTypes, Keys, Targets, Triggers, Webhooks
+from tocsin.client.firings import Firings
+from tocsin.client.paging import log, whole_list
+from tocsin.model.access import Caller
+from tocsin.model.base import LogPage, Page
+from tocsin.model.catalog import CatalogEntry
+from tocsin.model.event import BatchReceipt, Event, Explanation, Receipt
+from tocsin.model.json import Json, JsonObject
+from tocsin.model.replay import Preview, PreviewResult
+from tocsin.model.status import TenantStatus
+
+
+class NewEvent(TypedDict):
+    type: str
+    data: NotRequired[Any]
+    source: NotRequired[str]
+    id: NotRequired[str]
+    subject: NotRequired[str]
+    time: NotRequired[str | datetime]
+
+
+class Client:
+    """Holds a pool of connections, and may be shared between threads.
+
+    `timeout` bounds one try, and `retry_seconds` the sum of the pauses between tries.
+    """
+
+    def __init__(
+        self,
+        url: str,
+        token: str,
+        tenant: str | None = None,
+        *,
+        timeout: float = 35.0,
+        retry_seconds: float = 30.0,
+        transport: httpx.BaseTransport | None = None,
+        sleep: Callable[[float], None] = time.sleep,
+    ) -> None:
+        self._connection = Connection(
+            url,
+            token,
+            tenant,
+            timeout=timeout,
+            retry_seconds=retry_seconds,
+            transport=transport,
+            sleep=sleep,
+        )
+        self.triggers = Triggers(self._connection)
+        self.targets = Targets(self._connection)
+        self.webhooks = Webhooks(self._connection)
+        self.event_types = EventTypes(self._connection)
+        self.keys = Keys(self._connection)
+        self.firings = Firings(self._connection)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def emit(
+        self,
+        type: str,
+        data: Json = None,
+        *,
+        source: str | None = None,
+        id: str | None = None,
+        subject: str | None = None,
+        time: str | datetime | None = None,
+        cause: str | None = None,
+    ) -> Receipt:
+        """Send one event. `cause` is the id of the firing whose work this is."""
+        given = {"data": data, "source": source, "id": id, "subject": subject, "time": time}
+        event = {"type": type} | {name: each for name, each in given.items() if each is not None}
+        return read(self._emit(_with_id(event), cause), Receipt)
+
+    def emit_batch(
+        self, events: Iterable[NewEvent | JsonObject], *, cause: str | None = None
+    ) -> list[Receipt]:
+        """Send events in one request: all are accepted, or none."""
+        batch = [_with_id(event) for event in events]
+        return read(self._emit(batch, cause), BatchReceipt).items if batch else []
+
+    def events(
+        self,
+        *,
+        type: str | None = None,
+        source: str | None = None,
+        after: str | None = None,
+        limit: int | None = None,
+    ) -> Iterator[Event]:
+        """The log, newest first, back to the position `after`."""
+        query = {"type": type, "source": source, "after": after}
+        path = "/api/admin/triggers/events/recent"
+        return log(self._connection, path, LogPage[Event], query, limit)
+
+    def why(self, position: str) -> Explanation:
+        path = f"/api/admin/events/{segment(position)}"
+        return read(self._connection.send("GET", path), Explanation)
+
+    def catalog(self, query: str | None = None, webhook: str | None = None) -> list[CatalogEntry]:
+        path, asked = "/api/admin/triggers/events/types", {"query": query, "webhook": webhook}
+        return whole_list(self._connection, path, Page[CatalogEntry], asked)
+
+    def preview(self, request: Preview) -> PreviewResult:
+        body = request.model_dump(mode="json")
+        response = self._connection.send("POST", "/api/admin/preview", body, repeatable=True)
+        return read(response, PreviewResult)
+
+    def status(self) -> TenantStatus:
+        return read(self._connection.send("GET", "/api/admin/status"), TenantStatus)
+
+    def whoami(self) -> Caller:
+        return read(self._connection.send("GET", "/api/admin/whoami"), Caller)
+
+    def _emit(self, body: Json, cause: str | None) -> httpx.Response:
+        headers = {"X-Tocsin-Cause": header_value("cause", cause)} if cause else None
+        return self._connection.send("POST", "/api/events", body, headers=headers, repeatable=True)
+
+
+def _with_id(event: Mapping[str, Any]) -> JsonObject:
+    """The server knows a second try by its id, so the id is chosen before the first."""
+    if event.get("id") in (None, ""):
+        return {**event, "id": str(uuid.uuid4())}
+    return dict(event)
