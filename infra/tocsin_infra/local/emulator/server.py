@@ -1,0 +1,96 @@
+"""The emulator's process. It is loaded like a function, whose one invocation starts it."""
+
+import json
+import os
+import re
+import socket
+import threading
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+from typing import Any
+
+import boto3
+
+from tocsin.model.settings import Settings
+from tocsin_infra import deadman_machine
+from tocsin_infra.local.emulator.api import Api
+from tocsin_infra.local.emulator.interpreter import parse
+from tocsin_infra.local.emulator.journal import Journal
+from tocsin_infra.local.emulator.lambdas import Lambdas
+from tocsin_infra.local.emulator.step_functions import StepFunctions
+from tocsin_infra.local.emulator.workflow_folder import (
+    FUNCTION,
+    TARGET_NAME,
+    WORKFLOW,
+    WorkflowFolder,
+)
+from tocsin_infra.local.errors import StartupError
+from tocsin_infra.local.gateway import serve
+from tocsin_infra.local.processes import Launcher
+from tocsin_infra.local.runtime import ACCOUNT, REGION
+from tocsin_infra.local.workers import Function, handler_module
+
+# A Lambda task holds a thread while its function runs, and starts must get through beside those.
+HTTP_THREADS = 128
+
+_printing = threading.Lock()
+
+
+def handler(setup: dict[str, Any], _context: object) -> None:
+    prefix = Settings.from_environment(os.environ).prefix
+    folder = WorkflowFolder(Path(setup["workflows"]), prefix)
+    if setup["check"]:
+        check(folder)
+    listener = socket.socket(fileno=setup["listener"])
+    launcher = Launcher(dict(os.environ), _print)
+    outcome = Function(launcher, handler_module("outcome"))
+    outcome.start_worker()
+    # The interpreter's tasks call this port, each with a new client from boto3's default session,
+    # which must not be first used by several threads at once.
+    os.environ["MOTO_PORT"] = str(listener.getsockname()[1])
+    boto3.client("lambda")
+
+    wait_machine, deadman = f"{prefix}-deadman-wait", f"{prefix}-deadman"
+    wait = deadman_machine.definition(f"arn:aws:lambda:{REGION}:{ACCOUNT}:function:{deadman}")
+    status_events = ThreadPoolExecutor(max_workers=2)
+
+    def definition_of(machine: str) -> str | None:
+        if machine == wait_machine:
+            return json.dumps(wait)
+        file = folder.find(machine, WORKFLOW)
+        return file.read_text("utf-8-sig", errors="replace") if file else None
+
+    def on_status(event: dict[str, Any]) -> None:
+        # Best effort, as on AWS: the dispatcher asks about an execution whose event was lost.
+        status_events.submit(outcome.invoke, f"{prefix}-outcome", event)
+
+    journal = Journal(Path(setup["journal"]))
+    step_functions = StepFunctions(journal, definition_of, on_status)
+    own = {deadman: Function(launcher, handler_module("deadman"), timeout_seconds=60)}
+    lambdas = Lambdas(launcher, journal, folder, own)
+    step_functions.resume(repeatable_machine=wait_machine)
+    lambdas.resume()
+    serve(Api(step_functions, lambdas), listener, HTTP_THREADS)
+    outcome.wait_until_ready()
+
+
+def check(folder: WorkflowFolder) -> None:
+    for file in folder.files(WORKFLOW):
+        if not re.fullmatch(TARGET_NAME, file.name.removesuffix(WORKFLOW)):
+            raise StartupError(
+                f"{file}: a name is 1 to 48 letters, digits, hyphens and underscores."
+            )
+        try:
+            parse(file.read_text("utf-8-sig"))
+        except (OSError, ValueError) as error:
+            raise StartupError(f"{file} is not a valid workflow: {error}.") from error
+    for file in folder.files(FUNCTION):
+        try:
+            compile(file.read_bytes(), file.name, "exec")
+        except (OSError, SyntaxError, ValueError) as error:
+            raise StartupError(f"{file} is not valid Python: {error}.") from error
+
+
+def _print(line: str) -> None:
+    with _printing:
+        print(line)

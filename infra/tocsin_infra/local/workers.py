@@ -1,0 +1,177 @@
+"""Functions in worker processes, one invocation at a time in each, as Lambda runs them."""
+
+import json
+import queue
+import socket
+import sys
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
+from typing import Any
+
+from tocsin_infra.local.processes import Launcher
+
+IMPORT_SECONDS = 120
+MOST_WORKERS = 8
+# A worker costs far more to start than most invocations take, so a short queue starts none.
+PATIENCE_SECONDS = 0.1
+TIMED_OUT = "Sandbox.Timedout"
+
+
+class FunctionError(Exception):
+    """The handler raised, could not be imported, ran out of time or ended its process."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(f"{kind}: {message}")
+        self.kind = kind
+        self.message = message
+
+
+def handler_module(function: str) -> str:
+    return f"tocsin_functions.{function}.handler"
+
+
+class Worker:
+    """One process that has imported one handler. For one caller at a time."""
+
+    def __init__(self, launcher: Launcher, handler: str, files: Sequence[int] = ()) -> None:
+        self._channel, theirs = socket.socketpair()
+        with theirs:
+            # -P: a file in the user's current directory must not shadow a library.
+            command = [sys.executable, "-P", "-u", "-m", "tocsin_infra.local.runtime"]
+            self._child = launcher.start(
+                [*command, str(theirs.fileno()), handler], files=[theirs.fileno(), *files]
+            )
+        self._replies = self._channel.makefile("rb")
+        self._is_ready = False
+
+    @property
+    def is_alive(self) -> bool:
+        return self._child.is_alive
+
+    def wait_until_ready(self) -> None:
+        if self._is_ready:
+            return
+        try:
+            self._receive(IMPORT_SECONDS)
+        except FunctionError:
+            self.close()
+            raise
+        self._is_ready = True
+
+    def invoke(self, name: str, event: Any, timeout_seconds: float) -> Any:
+        self._send({"name": name, "event": event, "timeout": timeout_seconds, "reply": True})
+        return self._receive(timeout_seconds)
+
+    def invoke_in_background(self, name: str, event: Any, timeout_seconds: float) -> None:
+        """Run it in a thread of the worker. Closing calls the handler module's `stop()`."""
+        self._send({"name": name, "event": event, "timeout": timeout_seconds, "reply": False})
+
+    def close(self, grace_seconds: float = 0) -> None:
+        with suppress(OSError):
+            self._channel.shutdown(socket.SHUT_RDWR)
+        self._child.end(grace_seconds)
+        self._replies.close()
+        self._channel.close()
+
+    def _send(self, request: dict[str, Any]) -> None:
+        self.wait_until_ready()
+        try:
+            self._channel.sendall(json.dumps(request).encode() + b"\n")
+        except OSError:
+            raise self._ended() from None
+
+    def _receive(self, timeout_seconds: float) -> Any:
+        try:
+            self._channel.settimeout(timeout_seconds)
+            line = self._replies.readline()
+        except TimeoutError:
+            self.close()
+            raise FunctionError(TIMED_OUT, f"no answer in {timeout_seconds:g} s") from None
+        except (OSError, ValueError):  # Closed by another thread.
+            raise self._ended() from None
+        if not line.endswith(b"\n"):
+            raise self._ended()
+        reply = json.loads(line)
+        if "error" in reply:
+            raise FunctionError(reply["error"]["errorType"], reply["error"]["errorMessage"])
+        return reply["result"]
+
+    def _ended(self) -> FunctionError:
+        self.close()
+        return FunctionError("Runtime.ExitError", "the function's process ended without an answer")
+
+
+class Function:
+    """A handler and its workers. More are started while callers have to wait."""
+
+    def __init__(self, launcher: Launcher, handler: str, timeout_seconds: float = 30) -> None:
+        self._launcher = launcher
+        self._handler = handler
+        self._timeout_seconds = timeout_seconds
+        self._idle: queue.SimpleQueue[Worker | FunctionError] = queue.SimpleQueue()
+        self._lock = threading.Lock()
+        self._workers: list[Worker] = []
+        self._is_starting = False
+        self._is_retired = False
+        self._is_closed = False
+
+    def start_worker(self) -> None:
+        """Returns at once. Does nothing if one is starting, or there are enough."""
+        with self._lock:
+            self._workers = [worker for worker in self._workers if worker.is_alive]
+            if self._is_closed or self._is_starting or len(self._workers) >= MOST_WORKERS:
+                return
+            worker = Worker(self._launcher, self._handler)
+            self._workers.append(worker)
+            self._is_starting = True
+        threading.Thread(target=self._enlist, args=[worker], daemon=True).start()
+
+    def wait_until_ready(self) -> None:
+        self._idle.put(self._take())
+
+    def invoke(self, name: str, event: Any) -> Any:
+        worker = self._take()
+        try:
+            return worker.invoke(name, event, self._timeout_seconds)
+        finally:
+            if self._is_retired:
+                worker.close()
+            else:
+                self._idle.put(worker)
+
+    def retire(self) -> None:
+        """Let the invocations that are under way finish, but keep no worker after them."""
+        self._is_retired = True
+        with suppress(queue.Empty):
+            while True:
+                if isinstance(worker := self._idle.get_nowait(), Worker):
+                    worker.close()
+
+    def close(self) -> None:
+        with self._lock:
+            self._is_closed = True
+        for worker in self._workers:
+            worker.close()
+
+    def _enlist(self, worker: Worker) -> None:
+        try:
+            worker.wait_until_ready()
+            self._idle.put(worker)
+        except FunctionError as error:
+            self._idle.put(error)
+        self._is_starting = False
+
+    def _take(self) -> Worker:
+        while not self._is_closed:
+            try:
+                worker = self._idle.get(timeout=PATIENCE_SECONDS)
+            except queue.Empty:
+                self.start_worker()
+                continue
+            if isinstance(worker, FunctionError):
+                raise worker
+            if worker.is_alive:
+                return worker
+            worker.close()
+        raise FunctionError("Runtime.ExitError", "the function is being stopped")
