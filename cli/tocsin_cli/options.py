@@ -14,7 +14,6 @@ DEFAULT_URL = "http://127.0.0.1:8080"
 class Options:
     url: str
     tenant: str | None
-    json: bool
 
 
 def options_of(context: typer.Context) -> Options:
@@ -22,7 +21,11 @@ def options_of(context: typer.Context) -> Options:
         value: str = context.meta.get(name) or os.environ.get(f"TOCSIN_{name.upper()}", "")
         return value.strip() or None
 
-    return Options(given("url") or DEFAULT_URL, given("tenant"), bool(context.meta.get("json")))
+    return Options(given("url") or DEFAULT_URL, given("tenant"))
+
+
+def wants_json(context: typer.Context) -> bool:
+    return bool(context.meta.get("json"))
 
 
 def add_shared_options(command: Any) -> None:

@@ -1,7 +1,6 @@
 """One request to the API: its headers, its retries and its errors."""
 
 import random
-import time
 from collections.abc import Callable, Mapping
 from typing import Literal, TypeVar
 from urllib.parse import quote

@@ -5,7 +5,7 @@ from typing import ClassVar, Generic, TypeVar
 import httpx
 
 from tocsin.client.connection import Connection, read, segment
-from tocsin.client.paging import whole_list
+from tocsin.client.paging import Query, whole_list
 from tocsin.model.access import ApiKeyAndSecret, ApiKeyView, Role
 from tocsin.model.base import Model, Page
 from tocsin.model.catalog import CatalogEntry
@@ -43,9 +43,9 @@ class Definitions(Collection[View]):
     def get(self, name: str) -> View:
         return self._read(self._connection.send("GET", self._path_of(name)))
 
-    def check(self, name: str, fields: JsonObject) -> View:
+    def check(self, name: str, fields: JsonObject, **assumed: str | None) -> View:
         """Answer or refuse as `replace` would, and store nothing."""
-        query = {"replace": True, "dry_run": True}
+        query = {"replace": True, "dry_run": True, **assumed}
         return self._read(self._put(name, fields, query))
 
     def replace(self, name: str, fields: JsonObject) -> View:
@@ -56,7 +56,7 @@ class Definitions(Collection[View]):
         """Change only these fields. `None` clears one."""
         return self._read(self._put(name, changes, {}))
 
-    def _put(self, name: str, fields: JsonObject, query: dict[str, bool]) -> httpx.Response:
+    def _put(self, name: str, fields: JsonObject, query: Query) -> httpx.Response:
         path = self._path_of(name)
         return self._connection.send("PUT", path, fields, query=query, repeatable=True)
 

@@ -1,5 +1,7 @@
 """Reading a list or a log to its end, a page at a time."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from typing import TypeVar
 

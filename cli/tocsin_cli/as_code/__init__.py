@@ -1,0 +1,1 @@
+"""Triggers as code: from a file to a plan, and from a plan to the API."""

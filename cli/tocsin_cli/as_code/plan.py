@@ -1,0 +1,130 @@
+"""Working out what `apply` would change, and checking all of it while nothing is changed yet."""
+
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+
+from tocsin.client import Client
+from tocsin.model.errors import ConflictError, ForbiddenError, InvalidError, TooLargeError
+from tocsin.model.json import JsonObject
+from tocsin_cli.as_code import claims
+from tocsin_cli.as_code.change import Change
+from tocsin_cli.as_code.kinds import KINDS, TRIGGERS, WEBHOOKS, Kind
+from tocsin_cli.as_code.manifest import UNCHANGED, Item, Manifest
+from tocsin_cli.exits import CommandError, Exit
+from tocsin_cli.files.faults import refuse
+
+Saved = dict[Kind, dict[str, JsonObject]]
+
+_VARIABLE = re.compile(r"\$\{(\w+)\}")
+
+
+@dataclass(frozen=True)
+class Plan:
+    changes: list[Change]
+    unchanged: int
+
+
+def make_plan(
+    client: Client, manifest: Manifest, prune: bool, environment: Mapping[str, str]
+) -> Plan:
+    is_operator = client.whoami().is_operator
+    saved = {kind: kind.saved(client) for kind in KINDS}
+    wanted = [
+        _wanted(kind, name, item, saved[kind].get(name), is_operator)
+        for kind, items in manifest.items()
+        for name, item in items.items()
+    ]
+    changes = [change for change in wanted if change.is_real]
+    deletions = list(_deletions(manifest, saved)) if prune else []
+    everything = changes + deletions
+    mistakes = [
+        *_fill_secrets(changes, environment),
+        *_missing_webhooks(saved, wanted, deletions),
+        *claims.clashes(saved[TRIGGERS], _of_kind(TRIGGERS, everything)),
+    ]
+    mistakes += _ask_the_api(client, everything, already=mistakes)
+    if mistakes:
+        raise refuse(mistakes, UNCHANGED)
+    # The API's answer is what would be stored, and may turn out to be what is there already.
+    changes = [change for change in changes if change.is_real]
+    return Plan(claims.in_order(changes + deletions), len(wanted) - len(changes))
+
+
+def _wanted(
+    kind: Kind, name: str, item: Item, before: JsonObject | None, is_operator: bool
+) -> Change:
+    after = item.fields
+    if before and "arn" in before and not is_operator:
+        after = {"arn": before["arn"]} | after
+    change = Change(kind, name, item.place, before, after)
+    # A saved secret cannot be read, so to send it every time would be a change every time.
+    change.secret = item.secret if change.sets_provider else None
+    return change
+
+
+def _deletions(manifest: Manifest, saved: Saved) -> Iterator[Change]:
+    for kind in reversed(manifest):
+        for name, fields in saved[kind].items():
+            if name not in manifest[kind]:
+                yield Change(kind, name, f"{kind.noun} {name}", fields, None)
+
+
+def _fill_secrets(changes: list[Change], environment: Mapping[str, str]) -> Iterator[str]:
+    for change in changes:
+        if variable := _VARIABLE.fullmatch(change.secret or ""):
+            change.secret = environment.get(variable[1], "").strip() or None
+            if change.secret is None:
+                yield f"{change.place}: secret: the environment variable {variable[1]} is not set"
+
+
+def _missing_webhooks(saved: Saved, wanted: list[Change], deletions: list[Change]) -> Iterator[str]:
+    pruned = {change.name for change in _of_kind(WEBHOOKS, deletions)}
+    defined = saved[WEBHOOKS].keys() | {change.name for change in _of_kind(WEBHOOKS, wanted)}
+    for change in _of_kind(TRIGGERS, wanted):
+        webhook = (change.after or {}).get("webhook")
+        if webhook in pruned:
+            yield f"{change.place}: webhook: --prune would delete {webhook}; add it to the file"
+        elif webhook and webhook not in defined and change.is_real:
+            yield f"{change.place}: webhook: {webhook} is neither in the file nor defined"
+    managed = {change.name for change in _of_kind(TRIGGERS, wanted + deletions)}
+    for name, fields in saved[TRIGGERS].items():
+        if name not in managed and fields.get("webhook") in pruned:
+            yield f"--prune would delete the webhook {fields['webhook']}, which trigger {name} uses"
+
+
+def _ask_the_api(client: Client, changes: list[Change], already: list[str]) -> list[str]:
+    providers = {
+        change.name: change.after.get("provider", "custom")
+        for change in _of_kind(WEBHOOKS, changes)
+        if change.after and change.sets_provider
+    }
+    blockers = claims.blockers(_of_kind(TRIGGERS, changes))
+    mistakes = []
+    for change in changes:
+        if change.after is None:
+            continue
+        try:
+            _dry_run(client, change, providers.get(change.after.get("webhook", "")))
+        except InvalidError as error:
+            mistakes += [f"{change.place}: {field}: {text}" for field, text in error.problems]
+        except TooLargeError as error:
+            mistakes.append(f"{change.place}: {error}")
+        except ConflictError as error:
+            is_reported = any(text.startswith(change.place) for text in already)
+            if not (blockers.get(change) or is_reported):
+                mistakes.append(f"{change.place}: {error}")
+        except ForbiddenError as error:
+            raise CommandError(f"{change.place}: {error}", UNCHANGED, code=Exit.DENIED) from error
+    return mistakes
+
+
+def _dry_run(client: Client, change: Change, coming_provider: str | None) -> None:
+    view = change.kind.api(client).check(change.name, change.body(), provider=coming_provider)
+    change.after = change.kind.fields_of(view)
+    # With a webhook still to come, the API warns that it is missing.
+    change.warnings = [] if coming_provider else getattr(view, "warnings", [])
+
+
+def _of_kind(kind: Kind, changes: list[Change]) -> list[Change]:
+    return [change for change in changes if change.kind is kind]

@@ -1,0 +1,102 @@
+"""`tocsin tail` and `tocsin why`."""
+
+import time
+from collections.abc import Callable, Iterator
+from typing import Annotated
+
+import typer
+
+from tocsin.client import Client
+from tocsin.model import position as positions
+from tocsin.model.event import Event
+from tocsin.model.time import rfc3339
+from tocsin_cli.connect import connect
+from tocsin_cli.options import wants_json
+from tocsin_cli.output import brief, print_fields, print_json, print_table
+from tocsin_cli.terminal import say
+
+POLL_SECONDS = 1.0
+
+
+def tail(
+    context: typer.Context,
+    event_type: Annotated[
+        str | None, typer.Option("--type", metavar="PATTERN", help="Such as order.*")
+    ] = None,
+    source: Annotated[str | None, typer.Option(help="Only events from this source.")] = None,
+    limit: Annotated[
+        int, typer.Option("--limit", "-n", min=0, help="How many past events to begin with.")
+    ] = 10,
+    follow: Annotated[
+        bool, typer.Option("--follow/--no-follow", "-f", help="Go on until Ctrl-C.")
+    ] = True,
+) -> None:
+    """Print events as they arrive, oldest first. With --json, one event a line."""
+    client = connect(context)
+    head = _newest(client)
+    past = list(client.events(type=event_type, source=source, limit=limit))[::-1]
+    for event in past:
+        _print_event(context, event)
+    if follow:
+        after = max([head, *(event["position"] for event in past)], key=positions.order)
+        for event in arrivals(connect(context, patient=True), after, event_type, source):
+            _print_event(context, event)
+
+
+def arrivals(
+    client: Client,
+    after: str,
+    event_type: str | None,
+    source: str | None,
+    sleep: Callable[[float], None] = time.sleep,
+) -> Iterator[Event]:
+    while True:
+        # Moving on to the head keeps a filter that seldom matches from reading the log again.
+        head = _newest(client)
+        if positions.order(head) > positions.order(after):
+            new = list(client.events(type=event_type, source=source, after=after))
+            yield from reversed(new)
+            after = max([head, *(event["position"] for event in new)], key=positions.order)
+        sleep(POLL_SECONDS)
+
+
+def why(context: typer.Context, position: str) -> None:
+    """Show an event, and the verdict of each trigger that listens to its type."""
+    explanation = connect(context).why(position)
+    if wants_json(context):
+        print_json(explanation)
+        return
+    event = explanation.event
+    print_fields(
+        {
+            "Type": event["type"],
+            "Source": event["source"],
+            "Subject": event.get("subject"),
+            "Arrived": explanation.arrived_at,
+            "Caused by": event.get("causedby"),
+            "Data": brief(event.get("data"), width=1_000),
+        }
+    )
+    say()
+    print_table(
+        ["Trigger", "Verdict", "Firing", "Reason"],
+        (
+            [each.trigger, each.verdict, each.firing_id, each.reason]
+            for each in explanation.verdicts
+        ),
+        empty="No trigger listens to this type.",
+    )
+
+
+def _newest(client: Client) -> str:
+    return next((event["position"] for event in client.events(limit=1)), positions.START)
+
+
+def _print_event(context: typer.Context, event: Event) -> None:
+    if wants_json(context):
+        print_json(event, indent=None)
+        return
+    arrived = rfc3339(positions.arrival(event["position"]) // 1000 * 1000)
+    payload = brief(event["data"]) if "data" in event else None
+    parts = [arrived, event["position"], event["type"], event["source"], event.get("subject")]
+    say("  ".join(part for part in [*parts, payload] if part))

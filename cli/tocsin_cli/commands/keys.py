@@ -1,0 +1,46 @@
+"""`tocsin keys`."""
+
+from typing import Annotated
+
+import typer
+
+from tocsin.model.access import Role
+from tocsin_cli.connect import connect
+from tocsin_cli.options import wants_json
+from tocsin_cli.output import print_done, print_json, print_table
+from tocsin_cli.terminal import say, tell
+
+keys = typer.Typer()
+
+
+@keys.command("list")
+def list_(context: typer.Context) -> None:
+    """List the tenant's API keys."""
+    found = connect(context).keys.all()
+    if wants_json(context):
+        print_json(found)
+        return
+    rows = ([key.name, key.role, key.created_at] for key in found)
+    print_table(["Name", "Role", "Created"], rows, empty="No API keys.")
+
+
+@keys.command()
+def create(
+    context: typer.Context,
+    name: str,
+    role: Annotated[Role, typer.Option(help="What the key may do.")],
+) -> None:
+    """Create a key. Its secret, alone, goes to standard output."""
+    created = connect(context).keys.create(name, role)
+    if wants_json(context):
+        print_json(created)
+        return
+    tell(f"Created the {role} key {name}. Its secret is shown this once:")
+    say(created.secret)
+
+
+@keys.command()
+def revoke(context: typer.Context, name: str) -> None:
+    """Revoke a key at once."""
+    connect(context).keys.delete(name)
+    print_done(context, {"deleted": name}, f"Revoked key {name}.")

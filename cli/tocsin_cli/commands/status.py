@@ -1,0 +1,27 @@
+"""`tocsin status`."""
+
+import typer
+from rich.filesize import decimal
+
+from tocsin_cli.connect import connect
+from tocsin_cli.options import wants_json
+from tocsin_cli.output import counted, print_fields, print_json
+
+
+def status(context: typer.Context) -> None:
+    """Show the tenant's backlog, its firings, and when a dispatcher last ran."""
+    state = connect(context).status()
+    if wants_json(context):
+        print_json(state)
+        return
+    age = state.oldest_undecided_seconds
+    oldest = "" if age is None else f", the oldest {age:,.1f} s old"
+    print_fields(
+        {
+            "Tenant": state.tenant,
+            "Backlog": counted(state.backlog, "undecided event") + oldest,
+            "Firings": f"{state.queued:,} queued, {state.running:,} running, {state.dead:,} dead",
+            "Storage": f"{decimal(state.bytes_used)} of {decimal(state.bytes_limit)}",
+            "Dispatcher last ran": state.dispatcher_last_ran_at or "never",
+        }
+    )

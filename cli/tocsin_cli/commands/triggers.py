@@ -1,0 +1,189 @@
+"""`tocsin triggers`. Triggers are made and edited with `tocsin apply`."""
+
+from typing import Annotated
+
+import typer
+
+from tocsin.model.json import JsonObject
+from tocsin.model.trigger import TriggerView
+from tocsin_cli.as_code.kinds import concise
+from tocsin_cli.connect import connect
+from tocsin_cli.exits import CommandError, Exit
+from tocsin_cli.files.sources import json_option, object_option
+from tocsin_cli.files.writers import to_json
+from tocsin_cli.following import Follow, Timeout, report
+from tocsin_cli.options import wants_json
+from tocsin_cli.output import print_done, print_fields, print_json, print_table, print_yaml
+
+triggers = typer.Typer()
+
+SampleEvent = Annotated[
+    str | None, typer.Option("--event", metavar="JSON", help="A whole sample event, or @FILE.")
+]
+SampleType = Annotated[
+    str | None, typer.Option("--type", help="The sample's type. Default: the trigger's own.")
+]
+SampleData = Annotated[
+    str | None, typer.Option("--data", "-d", metavar="JSON", help="The sample's payload, or @FILE.")
+]
+
+
+@triggers.command("list")
+def list_(
+    context: typer.Context,
+    active: Annotated[bool, typer.Option("--active", help="Only those that are on.")] = False,
+    event_type: Annotated[str | None, typer.Option("--type", help="Only this event type.")] = None,
+    target: Annotated[str | None, typer.Option(help="Only those that start this target.")] = None,
+) -> None:
+    """List the triggers."""
+    client = connect(context)
+    found = client.triggers.all(active_only=active, event_type=event_type, target_name=target)
+    if wants_json(context):
+        print_json(found)
+        return
+    headings = ["Name", "Kind", "State", "When", "Target", "Last fired", "Problem"]
+    print_table(headings, map(_row, found), empty="No triggers. `tocsin apply FILE` makes them.")
+
+
+@triggers.command()
+def show(context: typer.Context, name: str) -> None:
+    """Show a trigger in full."""
+    trigger = connect(context).triggers.get(name)
+    if wants_json(context):
+        print_json(trigger)
+    else:
+        print_yaml(concise(trigger))
+
+
+@triggers.command("test")
+def dry_run(
+    context: typer.Context,
+    name: str,
+    data: SampleData = None,
+    event_type: SampleType = None,
+    event: SampleEvent = None,
+) -> None:
+    """Try a sample event, and start nothing. Exits with 1 if it does not match."""
+    sample = _sample(context, name, event, event_type, data)
+    result = connect(context).triggers.test(name, sample)
+    if wants_json(context):
+        print_json(result)
+    else:
+        mapped = result.input_mapping_result
+        print_fields(
+            {
+                "Matched": "yes" if result.matched else "no",
+                "Reason": result.reason,
+                "Dedup key": result.dedup_key,
+                "Input": None if mapped is None else to_json(mapped, indent=None),
+            }
+        )
+    if not result.matched:
+        raise typer.Exit(Exit.FAILED)
+
+
+@triggers.command()
+def run(
+    context: typer.Context,
+    name: str,
+    data: SampleData = None,
+    event_type: SampleType = None,
+    event: SampleEvent = None,
+    follow: Follow = False,
+    timeout: Timeout = None,
+) -> None:
+    """Make one firing now. A schedule needs no sample."""
+    sample = _sample(context, name, event, event_type, data)
+    report(context, connect(context).triggers.run(name, sample), follow, timeout)
+
+
+@triggers.command()
+def pause(context: typer.Context, name: str) -> None:
+    """Turn a trigger off. Its held events and deadlines are dropped."""
+    trigger = connect(context).triggers.update(name, {"is_active": False})
+    print_done(context, trigger, f"Paused trigger {name}.")
+
+
+@triggers.command()
+def resume(context: typer.Context, name: str) -> None:
+    """Turn a trigger on, for the events that arrive from now."""
+    trigger = connect(context).triggers.update(name, {"is_active": True})
+    print_done(context, trigger, f"Resumed trigger {name}.")
+
+
+@triggers.command()
+def delete(context: typer.Context, name: str) -> None:
+    """Delete a trigger. Firings already made go on."""
+    connect(context).triggers.delete(name)
+    print_done(context, {"deleted": name}, f"Deleted trigger {name}.")
+
+
+@triggers.command()
+def deadlines(context: typer.Context, name: str) -> None:
+    """List a deadman's deadlines, soonest first."""
+    found = connect(context).triggers.deadlines(name)
+    if wants_json(context):
+        print_json(found)
+        return
+    rows = ([each.key, each.deadline, each.last_seen] for each in found)
+    print_table(["Key", "Deadline", "Last seen"], rows, empty="No deadline is running.")
+
+
+@triggers.command("stand-down")
+def stand_down(
+    context: typer.Context,
+    name: str,
+    key: Annotated[str | None, typer.Option(help="Which one, if the deadman has a key.")] = None,
+) -> None:
+    """End one of a deadman's deadlines without an alarm."""
+    connect(context).triggers.stand_down(name, key)
+    print_done(context, {"trigger": name, "key": key}, f"Stood down a deadline of {name}.")
+
+
+def _sample(
+    context: typer.Context, name: str, event: str | None, event_type: str | None, data: str | None
+) -> JsonObject | None:
+    if event is None and event_type is None and data is None:
+        return None
+    sample = {} if event is None else object_option("--event", event)
+    if data is not None:
+        sample["data"] = json_option("--data", data)
+    if event_type is not None:
+        sample["type"] = event_type
+    if "type" not in sample and "name" not in sample:
+        sample |= _own_type(connect(context).triggers.get(name))
+    return sample
+
+
+def _own_type(trigger: TriggerView) -> JsonObject:
+    own = trigger.event_type
+    if not isinstance(own, str) or "*" in own:
+        raise CommandError(f"Give the sample a --type: {trigger.name} listens to more than one.")
+    return {"type": own}
+
+
+def _row(trigger: TriggerView) -> list[str | None]:
+    return [
+        trigger.name,
+        trigger.kind,
+        "on" if trigger.is_active else "off",
+        _when(trigger),
+        trigger.target_name,
+        trigger.last_fired_at,
+        trigger.disabled_reason or trigger.last_error,
+    ]
+
+
+def _when(trigger: TriggerView) -> str:
+    if schedule := trigger.schedule_config:
+        coming = f", next {trigger.next_fire_time}" if trigger.next_fire_time else ""
+        return f"{schedule.cron} ({schedule.timezone}){coming}"
+    if deadman := trigger.deadman_config:
+        return f"no {_types(deadman.watch_event_type)} in {deadman.within_seconds:,} s"
+    return _types(trigger.event_type or []) + (
+        f" from {trigger.webhook}" if trigger.webhook else ""
+    )
+
+
+def _types(types: str | list[str]) -> str:
+    return types if isinstance(types, str) else " or ".join(types)

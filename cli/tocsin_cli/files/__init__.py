@@ -1,0 +1,1 @@
+"""Reading the JSON and YAML that people type, and writing it back."""
