@@ -1,0 +1,118 @@
+"""The alarms. `docs/operations.md` says what to do about each."""
+
+from dataclasses import dataclass
+
+from aws_cdk import Duration
+from aws_cdk import aws_apigatewayv2 as gateway
+from aws_cdk import aws_cloudwatch as cloudwatch
+from aws_cdk import aws_cloudwatch_actions as actions
+from aws_cdk import aws_sns as sns
+from aws_cdk import aws_sqs as sqs
+from aws_cdk import aws_stepfunctions as sfn
+from constructs import Construct
+
+MINUTE = Duration.minutes(1)
+
+# Early enough to act before emits are refused.
+MEMORY_WARNING_SHARE = 0.85
+
+
+def own_metric(prefix: str, name: str, statistic: str) -> cloudwatch.Metric:
+    return cloudwatch.Metric(
+        namespace="Tocsin",
+        metric_name=name,
+        dimensions_map={"service": prefix},
+        statistic=statistic,
+        period=MINUTE,
+    )
+
+
+@dataclass(frozen=True)
+class Watch:
+    """Alarm when the metric is at or over `threshold` (or under it) for `minutes` in a row."""
+
+    description: str
+    metric: cloudwatch.Metric
+    threshold: float
+    minutes: int
+    under: bool = False
+
+
+def watches(
+    prefix: str,
+    *,
+    api: gateway.HttpApi,
+    dead_letters: sqs.IQueue,
+    wait: sfn.IStateMachine,
+    memory_limit_percent: int,
+) -> dict[str, Watch]:
+    return {
+        "dispatcher-silent": Watch(
+            "No dispatcher is running. Events are accepted, but nothing is started.",
+            own_metric(prefix, "DispatcherAlive", "Sum"),
+            threshold=1,
+            minutes=3,
+            under=True,
+        ),
+        "lag": Watch(
+            "Events wait a minute or more to be decided.",
+            own_metric(prefix, "LagSeconds", "Maximum"),
+            threshold=60,
+            minutes=3,
+        ),
+        "dead-firings": Watch(
+            "A firing could not be started, and is not being retried.",
+            own_metric(prefix, "FiringsDead", "Sum"),
+            threshold=1,
+            minutes=1,
+        ),
+        "server-errors": Watch(
+            "One request in a hundred, or more, is answered with a 5xx.",
+            api.metric_server_error(statistic="Average", period=MINUTE),
+            threshold=0.01,
+            minutes=3,
+        ),
+        "store-memory": Watch(
+            f"The store is filling. At {memory_limit_percent}% it refuses events.",
+            own_metric(prefix, "StoreMemoryPercent", "Maximum"),
+            threshold=round(memory_limit_percent * MEMORY_WARNING_SHARE),
+            minutes=3,
+        ),
+        "dead-letters": Watch(
+            "An asynchronous invocation failed, and waits in the dead-letter queue.",
+            dead_letters.metric_approximate_number_of_messages_visible(period=MINUTE),
+            threshold=1,
+            minutes=1,
+        ),
+        "deadman-wait-failed": Watch(
+            "A deadman's wait failed, so its alarms now depend on the dispatcher.",
+            wait.metric_failed(period=MINUTE),
+            threshold=1,
+            minutes=1,
+        ),
+    }
+
+
+def alarm(
+    scope: Construct, prefix: str, name: str, watch: Watch, topic: sns.ITopic | None
+) -> cloudwatch.Alarm:
+    compare, missing = cloudwatch.ComparisonOperator, cloudwatch.TreatMissingData
+    made = watch.metric.create_alarm(
+        scope,
+        name,
+        alarm_name=f"{prefix}-{name}",
+        alarm_description=f"{watch.description} See {name} in Tocsin's docs/operations.md.",
+        threshold=watch.threshold,
+        evaluation_periods=watch.minutes,
+        comparison_operator=(
+            compare.LESS_THAN_THRESHOLD
+            if watch.under
+            else compare.GREATER_THAN_OR_EQUAL_TO_THRESHOLD
+        ),
+        # Silence writes no metric at all.
+        treat_missing_data=missing.BREACHING if watch.under else missing.NOT_BREACHING,
+    )
+    if topic:
+        made.add_alarm_action(actions.SnsAction(topic))
+        made.add_ok_action(actions.SnsAction(topic))
+    return made

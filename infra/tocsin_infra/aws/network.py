@@ -1,0 +1,49 @@
+"""The VPC that Tocsin makes when it is given none."""
+
+from aws_cdk import RemovalPolicy
+from aws_cdk import aws_ec2 as ec2
+from aws_cdk import aws_logs as logs
+from constructs import Construct
+
+from tocsin_infra.aws.options import NewVpc
+
+
+def new_vpc(scope: Construct, options: NewVpc, removal_policy: RemovalPolicy) -> ec2.Vpc:
+    zones = options.availability_zones
+    vpc = ec2.Vpc(
+        scope,
+        "Vpc",
+        ip_addresses=ec2.IpAddresses.cidr(options.cidr),
+        availability_zones=zones,
+        max_azs=None if zones else 2,
+        nat_gateways=options.nat_gateways,
+        subnet_configuration=[
+            ec2.SubnetConfiguration(
+                name="Nat",
+                subnet_type=ec2.SubnetType.PUBLIC,
+                cidr_mask=26,
+                map_public_ip_on_launch=False,
+            ),
+            ec2.SubnetConfiguration(
+                name="Functions", subnet_type=ec2.SubnetType.PRIVATE_WITH_EGRESS, cidr_mask=24
+            ),
+            ec2.SubnetConfiguration(
+                name="Store", subnet_type=ec2.SubnetType.PRIVATE_ISOLATED, cidr_mask=24
+            ),
+        ],
+    )
+    flow_logs = logs.LogGroup(
+        scope,
+        "FlowLogs",
+        retention=logs.RetentionDays.ONE_MONTH,
+        removal_policy=RemovalPolicy.DESTROY,
+    )
+    vpc.add_flow_log(
+        "Rejected",
+        destination=ec2.FlowLogDestination.to_cloud_watch_logs(flow_logs),
+        traffic_type=ec2.FlowLogTrafficType.REJECT,
+    )
+    # A store that outlives the stack keeps its subnets in use, and deleting them would fail.
+    for kept in (vpc, *vpc.isolated_subnets):
+        kept.apply_removal_policy(removal_policy)
+    return vpc
