@@ -112,3 +112,22 @@ class Dev:
             return self.process.wait(30)
         finally:
             self.kill()
+
+
+def create_trigger(client: httpx.Client, name: str, event_type: str, target: str, **fields) -> None:
+    trigger = {"name": name, "event_type": event_type, "target_name": target, **fields}
+    response = client.post("/api/admin/triggers", json=trigger)
+    assert response.status_code == 201, response.text
+
+
+def emit(client: httpx.Client, event_type: str, data: object = None) -> str:
+    """Returns the event's position."""
+    response = client.post("/api/events", json={"type": event_type, "data": data or {}})
+    assert response.status_code == 202, response.text
+    return response.json()["position"]
+
+
+def firings(client: httpx.Client, **filters: str) -> list[dict]:
+    """Empty while the store is down."""
+    response = client.get("/api/admin/firings", params={"limit": 500, **filters})
+    return [] if response.status_code == 503 else response.raise_for_status().json()["items"]

@@ -1,6 +1,7 @@
 """The only code that knows the inside of moto, whose version is pinned for that reason."""
 
 import json
+import logging
 import threading
 from collections.abc import Iterator
 from datetime import UTC, datetime
@@ -24,6 +25,9 @@ ROLE = f"arn:aws:iam::{ACCOUNT}:role/local"
 # ANTLR's parsers share caches that are not made for threads.
 _parsing = threading.Lock()
 
+# It logs even errors that a workflow handles. The others are in the execution's ending.
+logging.getLogger("moto.stepfunctions").setLevel(logging.CRITICAL)
+
 # moto rounds the time left down to whole seconds and so wakes early, which AWS never does.
 _seconds_left = Timestamp._get_wait_seconds
 Timestamp._get_wait_seconds = lambda self, env: _seconds_left(self, env) + 1  # type: ignore[method-assign]
@@ -34,13 +38,13 @@ def parse(definition: str) -> Any:
     machine = json.loads(definition)
     if not isinstance(machine, dict) or not isinstance(machine.get("States"), dict):
         raise ValueError("a workflow is an object with StartAt and States")
-    if "JSONata" in (part.get("QueryLanguage") for part in (machine, *_states(machine))):
-        raise ValueError("the emulator runs JSONPath workflows, not JSONata")
     try:
         with _parsing:
             program = AmazonStateLanguageParser.parse(definition)[0]
     except Exception as error:  # moto raises many kinds.
         raise ValueError(str(error)) from error
+    if "JSONata" in (part.get("QueryLanguage") for part in (machine, *_states(machine))):
+        raise ValueError("the emulator runs JSONPath workflows, not JSONata")
     _check_transitions(machine)
     return program
 

@@ -63,7 +63,8 @@ class Journal:
         self._run("DELETE FROM executions WHERE stopped < ?", time.time() - KEPT_SECONDS)
 
     def close(self) -> None:
-        self._database.close()
+        with self._lock:
+            self._database.close()
 
     def begin(self, execution: Execution) -> bool:
         """False if the name is taken."""

@@ -68,9 +68,9 @@ class StepFunctions:
     def stop_execution(self, request: Json) -> Json:
         execution = self._find(request["executionArn"])
         ending = Ending("ABORTED", error=request.get("error"), cause=request.get("cause"))
-        self._end(execution, ending)
-        if run := self._runs.get(execution.arn):
+        if run := self._runs.pop(execution.arn, None):
             run.stop()
+        self._end(execution, ending)
         return {"stopDate": self._find(execution.arn).stopped}
 
     def _find(self, arn: str) -> Execution:
@@ -84,8 +84,9 @@ class StepFunctions:
         run = self._runs[execution.arn] = Run(execution, definition)
 
         def follow() -> None:
-            self._end(execution, run.to_the_end())
-            del self._runs[execution.arn]
+            ending = run.to_the_end()
+            if self._runs.pop(execution.arn, None):  # Otherwise it was stopped.
+                self._end(execution, ending)
 
         threading.Thread(target=follow, daemon=True).start()
 
