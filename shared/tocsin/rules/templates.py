@@ -3,10 +3,11 @@
 import re
 from collections.abc import Callable
 
-from tocsin.model.json import Json, JsonObject, canonical, encode, to_text
+from tocsin.model.json import Json, JsonObject, encode, to_text
 from tocsin.model.settings import MIB
 from tocsin.rules.budget import Budget
 from tocsin.rules.excerpt import excerpt
+from tocsin.rules.identity import identity
 from tocsin.rules.paths import MISSING, Path, compile_lookup, parse_path
 
 MAX_RENDERED_CHARACTERS = MIB
@@ -81,7 +82,7 @@ class KeyTemplate:
             if type(value) is not str:
                 if value is None or value is MISSING:
                     return None
-                value = canonical(_without_idle_fractions(value))
+                value = identity(value)
             key += value + following
             if len(key) > MAX_RENDERED_CHARACTERS:
                 raise OverflowError(_TOO_LARGE)
@@ -157,13 +158,3 @@ def _resolve(placeholder: str) -> Path:
             f"{shown} must start with one of {', '.join(_ROOTS)}; the payload is event.data"
         )
     return (*_ROOTS[root], *rest)
-
-
-def _without_idle_fractions(value: Json) -> Json:
-    if isinstance(value, float) and value.is_integer():
-        return int(value)
-    if isinstance(value, list):
-        return [_without_idle_fractions(item) for item in value]
-    if isinstance(value, dict):
-        return {name: _without_idle_fractions(item) for name, item in value.items()}
-    return value

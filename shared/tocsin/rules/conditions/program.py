@@ -1,0 +1,94 @@
+"""The only code that calls the CEL library."""
+
+import re
+from functools import cache
+from typing import TYPE_CHECKING
+
+from tocsin.model.json import JsonObject
+from tocsin.rules.conditions.syntax import Node, read_syntax
+from tocsin.rules.excerpt import cut
+
+if TYPE_CHECKING:
+    from cel_expr_python import cel
+
+_ISSUE = re.compile(r"ERROR: <input>:(-?\d+):(-?\d+): (.*)")
+_STATUS = re.compile(r"^[A-Z_]+: | \[[A-Z_]+\]$")
+# The type checker refuses `double(x) > 1`, which CEL allows and the evaluator gets right.
+_MIXED_NUMBERS = re.compile(
+    r"'_(?:[<>]=?|[=!]=)_' applied to '\((?:u?int|double), (?:u?int|double)\)'"
+)
+_PLAIN_WORDS = (
+    ("Key not found in map : ", "no such key: "),
+    ("No matching overloads found : ", "the types do not fit: "),
+    ("Applying SELECT to non-message type", "a field was read from a value that is not an object"),
+    ("Iteration budget exceeded", "the condition loops over more than 10,000 items"),
+)
+
+
+class Program:
+    __slots__ = ("_expression", "_text")
+
+    def __init__(self, text: str) -> None:
+        if not text.strip() or "\0" in text:
+            raise ValueError("a condition is an expression such as data.amount > 1000")
+        self._text = text
+        try:
+            self._expression = _environment().compile(text)
+        except RuntimeError as error:
+            issues = _ISSUE.findall(str(error))
+            real = [issue for issue in issues if not _MIXED_NUMBERS.search(issue[2])]
+            if real or not issues:
+                raise ValueError(_locate(*real[0]) if real else _plainly(str(error))) from None
+            self._expression = _environment().compile(text, disable_check=True)
+        kind = self._expression.return_type().name()
+        if kind not in ("BOOL", "DYN"):
+            raise ValueError(f"a condition must give true or false; this gives {kind.lower()}")
+
+    def syntax(self) -> Node:
+        return read_syntax(_environment().compile(self._text, disable_check=True).serialize())
+
+    def run(self, variables: JsonObject) -> bool | str:
+        """True, false, or why it is neither."""
+        try:
+            result = self._expression.eval(data=variables)
+            value = result.value()
+        except (RuntimeError, ValueError, OverflowError) as error:
+            return _plainly(str(error))
+        if type(value) is bool:
+            return value
+        # An error comes back as a value: its message.
+        kind = result.type().name()
+        if kind == "ERROR":
+            return _plainly(value)
+        return f"the condition gave a value of type {kind.lower()}, not true or false"
+
+
+@cache
+def _environment() -> "cel.Env":
+    from cel_expr_python import cel
+    from cel_expr_python.ext import ext_strings
+
+    anything = cel.Type.DYN
+    return cel.NewEnv(
+        variables={
+            "data": anything,
+            "event": anything,
+            "envelope": anything,
+            "now": cel.Type.TIMESTAMP,
+        },
+        extensions=[ext_strings.ExtStrings()],
+    )
+
+
+def _locate(line: str, column: str, complaint: str) -> str:
+    if complaint.startswith("undeclared reference"):
+        complaint = complaint.removesuffix(" (in container '')")
+        complaint += "; the variables are data, event, envelope and now"
+    return f"line {line}, column {column}: {cut(complaint, 300)}"
+
+
+def _plainly(message: str) -> str:
+    message = _STATUS.sub("", cut(message, 300))
+    for jargon, words in _PLAIN_WORDS:
+        message = message.replace(jargon, words)
+    return message

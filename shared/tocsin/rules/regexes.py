@@ -1,0 +1,41 @@
+"""Users' regular expressions, run by RE2, whose time is linear in the text."""
+
+from functools import lru_cache
+from typing import Protocol
+
+import re2
+
+from tocsin.model.settings import KIB
+from tocsin.rules.excerpt import cut, excerpt
+
+
+class _Compiled(Protocol):
+    programsize: int
+
+    def search(self, text: str) -> object | None: ...
+
+
+class Regex:
+    def __init__(self, pattern: str) -> None:
+        options = re2.Options()
+        options.log_errors = False
+        options.never_capture = True
+        options.max_mem = 512 * KIB
+        try:
+            self._compiled: _Compiled = re2.compile(pattern, options)
+        except re2.error as error:
+            cause = cut(error.args[0].decode(errors="replace"), 120)
+            raise ValueError(
+                f"{excerpt(pattern)} is not an RE2 regular expression ({cause})"
+            ) from None
+        self.instructions = self._compiled.programsize
+        # A class such as \pL is hundreds of instructions, of which one at a time is alive. Only
+        # a counted repeat makes more of them alive than the pattern has characters.
+        alive = self.instructions if "{" in pattern else len(pattern) + 1
+        self.steps_a_byte = min(self.instructions, alive)
+
+    def is_found_in(self, text: str) -> bool:
+        return self._compiled.search(text) is not None
+
+
+compile_regex = lru_cache(maxsize=128)(Regex)
