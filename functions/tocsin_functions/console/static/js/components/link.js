@@ -1,0 +1,33 @@
+// Links to the things that have a page.
+
+import { path, withQuery } from "../api.js";
+import { h } from "../dom.js";
+
+export function link(route, ...content) {
+  return h("a", { href: `#${route}` }, content);
+}
+
+export function triggerLink(name) {
+  return link(path`/triggers/${name}`, name);
+}
+
+export function targetLink(name) {
+  return link(path`/targets/${name}`, name);
+}
+
+export function eventLink(position, text = position) {
+  return link(path`/events/${position}`, text);
+}
+
+/** The end of an id is enough to tell firings apart by eye. */
+export function firingLink(id, text = h("code", id.slice(-8))) {
+  return link(path`/firings/${id}`, text);
+}
+
+export function newTriggerRoute(eventType, webhook) {
+  return withQuery("/new-trigger", { event_type: eventType, webhook });
+}
+
+export function commaSeparated(items) {
+  return items.flatMap((item, index) => (index ? [", ", item] : [item]));
+}

@@ -1,0 +1,18 @@
+// Asks before something is deleted, and says what follows from it.
+
+import { api } from "../api.js";
+import { confirmDialog } from "../components/dialog.js";
+import { toast } from "../components/toast.js";
+
+export function deleteDialog(name, route, consequence, onDeleted) {
+  confirmDialog({
+    title: `Delete ${name}?`,
+    text: consequence,
+    action: "Delete",
+    async submit() {
+      await api.delete(route);
+      toast(`Deleted ${name}.`);
+      await onDeleted();
+    },
+  });
+}

@@ -1,0 +1,141 @@
+// When a schedule fires: picked or written as cron, with the times that come next.
+
+import { api } from "../api.js";
+import { segmented } from "../components/button.js";
+import { fill, h } from "../dom.js";
+import { whenSettled } from "../forms/settled.js";
+import { field, row, select, selectField, textField, textInput } from "../forms/fields.js";
+import { toCron, toPlan } from "./cron.js";
+
+const CRON = "schedule_config.cron";
+const ZONE = "schedule_config.timezone";
+const MODES = {
+  hourly: "Hourly",
+  daily: "Daily",
+  weekly: "Weekly",
+  monthly: "Monthly",
+  cron: "Cron",
+};
+const DAYS = ["Sun", "Mon", "Tue", "Wed", "Thu", "Fri", "Sat"];
+const CATCH_UP = { skip: "Skip them", latest: "Run the latest", once: "Run each once" };
+
+export function schedulePicker(form) {
+  const plan = toPlan(form.get(CRON));
+  const controls = h("div.row");
+  const update = (changed) => form.set(CRON, toCron(Object.assign(plan, changed)));
+  const draw = () => fill(controls, planControls(form, plan, update));
+
+  function choose(mode) {
+    if (mode === "cron") plan.mode = mode;
+    else update({ mode });
+    draw();
+  }
+
+  draw();
+  return [
+    segmented("Repeat", MODES, plan.mode, choose),
+    controls,
+    row(
+      textField(form, ZONE, "Time zone", {
+        placeholder: "UTC",
+        suggest: () => ["UTC", ...Intl.supportedValuesOf("timeZone")],
+      }),
+      selectField(form, "schedule_config.catch_up", "Times missed in an outage", CATCH_UP),
+    ),
+    nextTimes(form),
+    textField(form, "schedule_config.note", "Note"),
+  ];
+}
+
+function planControls(form, plan, update) {
+  if (plan.mode === "cron") {
+    const hint = "Minute, hour, day of the month, month, day of the week; or @daily and its kin.";
+    return textField(form, CRON, "Cron expression", { required: true, class: "mono", hint });
+  }
+  if (plan.mode === "hourly") {
+    const control = numbered(0, 59, plan.minute, (minute) => update({ minute }));
+    return field({ path: CRON, label: "Minutes past the hour", control });
+  }
+  return [
+    plan.mode === "weekly" && weekdays(plan, update),
+    plan.mode === "monthly" &&
+      field({
+        label: "Day of the month",
+        hint: "A month without this day is passed over.",
+        control: numbered(1, 31, plan.day, (day) => update({ day })),
+      }),
+    timeOfDay(plan, update),
+  ];
+}
+
+function numbered(first, last, chosen, onChoose) {
+  const all = Array.from({ length: last - first + 1 }, (_, index) => first + index);
+  return select(
+    all.map((each) => [each, each]),
+    chosen,
+    (value) => onChoose(Number(value)),
+  );
+}
+
+function timeOfDay(plan, update) {
+  const shown = [plan.hour, plan.minute].map((part) => String(part).padStart(2, "0")).join(":");
+  const write = (text) => {
+    const [hour, minute] = text.split(":").map(Number);
+    if (text) update({ hour, minute });
+  };
+  const control = textInput(shown, write, { type: "time", required: true });
+  return field({ path: CRON, label: "Time of day", control });
+}
+
+function weekdays(plan, update) {
+  const toggle = (day, element) => {
+    const isOn = plan.days.includes(day);
+    const days = isOn ? plan.days.filter((each) => each !== day) : [...plan.days, day];
+    if (!days.length) return;
+    element.ariaPressed = String(!isOn);
+    update({ days });
+  };
+  const buttons = [1, 2, 3, 4, 5, 6, 0].map((day) => {
+    const onclick = ({ currentTarget }) => toggle(day, currentTarget);
+    const pressed = String(plan.days.includes(day));
+    return h("button", { type: "button", "aria-pressed": pressed, onclick }, DAYS[day]);
+  });
+  return h("fieldset.wide", h("legend", "Days"), h("div.segmented", buttons));
+}
+
+function nextTimes(form) {
+  const element = h("div.next-times", { "aria-live": "polite" });
+  const ask = whenSettled(
+    () => api.post("/schedules/preview", { cron: form.get(CRON), timezone: form.get(ZONE) }),
+    (answer) => fill(element, upcoming(answer, form.get(ZONE))),
+    (error) => fill(element, h("p.hint", error.message)),
+  );
+  form.onChange((path) => element.isConnected && [CRON, ZONE].includes(path) && ask());
+  ask();
+  return element;
+}
+
+export function upcoming({ description, times }, zone) {
+  const style = { dateStyle: "full", timeStyle: "short" };
+  const timeZone = knownZone(zone);
+  const inZone = (time) => new Date(time).toLocaleString(undefined, { ...style, timeZone });
+  return [
+    h("strong", description),
+    h(
+      "ol",
+      { "aria-label": "Next times" },
+      times.map((time) => h("li", inZone(time))),
+    ),
+    h("p.hint", `Shown in ${timeZone}.`),
+  ];
+}
+
+/** The server's list of zones may be newer than the browser's. */
+function knownZone(timeZone = "UTC") {
+  try {
+    new Date().toLocaleString(undefined, { timeZone });
+    return timeZone;
+  } catch {
+    return "UTC";
+  }
+}

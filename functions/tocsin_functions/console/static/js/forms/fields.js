@@ -1,0 +1,164 @@
+// Labelled controls, each bound to one path of a form's value.
+
+import { fill, h, uniqueId } from "../dom.js";
+import { exactUnit, UNITS } from "../format.js";
+import { parse, pretty, typeOf } from "../json.js";
+import { showError } from "./form.js";
+
+export const NAME_RULES = {
+  required: true,
+  pattern: "\\s*[a-z0-9][a-z0-9\\-]*\\s*",
+  title: "Use lower-case letters, digits and hyphens, and do not begin with a hyphen.",
+};
+
+export const TARGET_NAME_RULES = {
+  required: true,
+  pattern: "\\s*[A-Za-z0-9][A-Za-z0-9_\\-]{0,47}\\s*",
+  title: "Use up to 48 letters, digits, hyphens and underscores, beginning with a letter or digit.",
+};
+
+const VERBATIM = { autocomplete: "off", autocapitalize: "off", spellcheck: "false" };
+
+/** `content` is what stands under the label, when that is more than the control. */
+export function field({ path, label, hint, control, content = control, tool }) {
+  const id = (control.id = uniqueId());
+  control.setAttribute("aria-describedby", `${id}-error ${id}-hint`);
+  const element = h(
+    "div.field",
+    { "data-path": path, oninput: () => showError(element, "") },
+    h("div.label", h("label", { for: id }, label), tool),
+    content,
+    h("p.error", { id: `${id}-error`, "aria-live": "polite" }),
+    h("p.hint", { id: `${id}-hint` }, hint),
+  );
+  return element;
+}
+
+export function row(...fields) {
+  return h("div.row", fields);
+}
+
+/** An input that offers `suggest(text)` as the user types. */
+export function suggesting(input, suggest) {
+  const list = h("datalist", { id: uniqueId() });
+  let offered = "";
+  const update = () => {
+    const values = suggest(input.value);
+    if (values.join("\n") !== offered)
+      fill(
+        list,
+        values.map((value) => h("option", { value })),
+      );
+    offered = values.join("\n");
+  };
+  input.setAttribute("list", list.id);
+  input.addEventListener("focus", update);
+  input.addEventListener("input", update);
+  return [input, list];
+}
+
+export function textInput(value, onInput, attributes) {
+  const oninput = ({ target }) => onInput(target.value);
+  return h("input", { type: "text", ...VERBATIM, value, oninput, ...attributes });
+}
+
+export function select(choices, chosen, onChoose, attributes) {
+  const entries = Array.isArray(choices) ? choices : Object.entries(choices);
+  const options = entries.map(([value, text]) =>
+    h("option", { value, selected: String(value) === String(chosen ?? "") }, text),
+  );
+  return h("select", { onchange: ({ target }) => onChoose(target.value), ...attributes }, options);
+}
+
+export function textField(form, path, label, { hint, suggest, ...attributes } = {}) {
+  const write = (text) => form.set(path, text.trim() || undefined);
+  const control = textInput(form.get(path), write, attributes);
+  const content = suggest ? suggesting(control, suggest) : control;
+  return field({ path, label, hint, control, content });
+}
+
+export function longTextField(form, path, label, { hint, tool, ...attributes } = {}) {
+  const oninput = () => form.set(path, control.value.trim() ? control.value : undefined);
+  const control = h("textarea", { rows: 2, ...attributes, oninput }, form.get(path));
+  return field({ path, label, hint, control, tool: tool?.(control) });
+}
+
+export function numberField(form, path, label, { hint, ...attributes } = {}) {
+  const write = (text) => form.set(path, text ? Number(text) : undefined);
+  const control = textInput(form.get(path), write, { type: "number", min: 1, ...attributes });
+  return field({ path, label, hint, control });
+}
+
+export function durationField(form, path, label, { hint, ...attributes } = {}) {
+  const seconds = form.get(path);
+  const [, size] = exactUnit(seconds ?? 60);
+  const write = () =>
+    form.set(path, control.value ? Math.round(control.value * unit.value) : undefined);
+  const rules = { type: "number", min: 0, step: "any", ...attributes };
+  const control = textInput(seconds && seconds / size, write, rules);
+  const units = UNITS.toReversed().map(([name, length]) => [length, `${name}s`]);
+  const unit = select(units, size, write, { "aria-label": `Unit of: ${label}` });
+  return field({ path, label, hint, control, content: h("div.joined", control, unit) });
+}
+
+export function selectField(form, path, label, choices, { hint, ...attributes } = {}) {
+  const write = (value) => form.set(path, value || undefined);
+  return field({ path, label, hint, control: select(choices, form.get(path), write, attributes) });
+}
+
+export function checkbox(label, isChecked, onToggle, hint) {
+  const onchange = ({ target }) => onToggle(target.checked);
+  const control = h("input", { type: "checkbox", checked: Boolean(isChecked), onchange });
+  const element = field({ label, hint, control });
+  element.classList.add("check");
+  return element;
+}
+
+export function checkField(form, path, label, { hint } = {}) {
+  const element = checkbox(label, form.get(path), (isChecked) => form.set(path, isChecked), hint);
+  element.dataset.path = path;
+  return element;
+}
+
+/**
+ * JSON as text. Text that cannot be read never reaches the value, and blocks the form until it
+ * is mended. The field's `reload()` shows a value that something else has set.
+ */
+export function jsonField(form, path, label, options = {}) {
+  const { hint, tool, onEdit, isObject = false, ...attributes } = options;
+  const control = h("textarea.mono", { rows: 5, ...VERBATIM, ...attributes });
+  const element = field({ path, label, hint, control, tool: tool?.(control) });
+
+  control.addEventListener("input", () => {
+    const { value, fault = "" } = read(control.value, isObject);
+    control.setCustomValidity(fault);
+    form.set(path, fault ? form.get(path) : value);
+    if (!fault) onEdit?.();
+  });
+  control.addEventListener("blur", () => {
+    if (control.validity.customError) showError(element, control.validationMessage);
+  });
+  element.reload = () => {
+    control.value = pretty(form.get(path)) ?? "";
+    control.setCustomValidity("");
+    showError(element, "");
+  };
+  element.reload();
+  return element;
+}
+
+function read(text, isObject) {
+  if (!text.trim()) return { value: undefined };
+  try {
+    const value = parse(text.trim());
+    const isWrongType = isObject && typeOf(value) !== "object";
+    return isWrongType ? { fault: "This must be a JSON object, in { }." } : { value };
+  } catch (error) {
+    return { fault: `This is not JSON: ${error.message}` };
+  }
+}
+
+export function searchInput(label, value, onInput, attributes) {
+  const own = { type: "search", "aria-label": label, placeholder: label, ...attributes };
+  return textInput(value, (text) => onInput(text.trim()), own);
+}

@@ -1,0 +1,133 @@
+// A form edits one JSON value. A control writes to it only when the user changes that control,
+// so whatever the form does not show, or the user does not touch, stays exactly as it was.
+
+import { ApiError } from "../api.js";
+import { whileBusy } from "../components/button.js";
+import { notice } from "../components/layout.js";
+import { fill, h } from "../dom.js";
+import { sentence } from "../format.js";
+
+const CONTROLS = "input, select, textarea";
+
+export class Form {
+  #listeners = [];
+
+  constructor(value, submit) {
+    this.value = value;
+    this.problem = h("div", { role: "alert" });
+    this.element = h("form.stack", {
+      novalidate: true,
+      onsubmit: (event) => {
+        event.preventDefault();
+        if (this.button) whileBusy(this.button, () => this.#submit(submit));
+      },
+    });
+  }
+
+  layOut(...content) {
+    return fill(this.element, content);
+  }
+
+  submitButton(text, look = "primary") {
+    this.button = h(`button.button.${look}`, { type: "submit" }, text);
+    return this.button;
+  }
+
+  /** `path` is dotted, as in the API's errors. The empty path is the whole value. */
+  get(path) {
+    return keysOf(path).reduce((value, key) => value?.[key], this.value);
+  }
+
+  /** `undefined` removes the field. */
+  set(path, value) {
+    this.value = replaced(this.value, keysOf(path), value);
+    for (const listener of this.#listeners) listener(path);
+  }
+
+  onChange(listener) {
+    this.#listeners.push(listener);
+  }
+
+  /** Controls whose text is not in the value, since it could not be read, or that are empty. */
+  faultyControls() {
+    return [...this.element.querySelectorAll(CONTROLS)].filter(
+      (control) => control.willValidate && !control.validity.valid,
+    );
+  }
+
+  showFaults(controls) {
+    for (const control of controls) showError(control.closest(".field"), faultOf(control));
+    controls[0]?.focus();
+  }
+
+  /** Put each of the API's errors beside its field. Returns those that have none. */
+  place(errors) {
+    return errors.filter(({ field, message }) => {
+      const owner = this.#fieldFor(field);
+      const { path } = owner?.dataset ?? {};
+      const rest = owner && field.slice(path.length).replace(/^\./, "");
+      if (owner) showError(owner, rest ? `${rest}: ${message}` : sentence(message));
+      return !owner;
+    });
+  }
+
+  clearErrors() {
+    fill(this.problem);
+    for (const field of this.element.querySelectorAll(".field")) showError(field, "");
+  }
+
+  #fieldFor(name) {
+    const holds = ({ dataset: { path } }) =>
+      path === "" || name === path || name.startsWith(`${path}.`) || name.startsWith(`${path}[`);
+    const fields = [...this.element.querySelectorAll(".field[data-path]")].filter(holds);
+    return fields.sort((one, other) => other.dataset.path.length - one.dataset.path.length)[0];
+  }
+
+  async #submit(submit) {
+    this.clearErrors();
+    const faulty = this.faultyControls();
+    if (faulty.length) return this.showFaults(faulty);
+    try {
+      await submit(this.value);
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      this.#showRefusal(error);
+    }
+  }
+
+  #showRefusal({ message, errors }) {
+    const unplaced = this.place(errors).map((each) => `${each.field}: ${each.message}`);
+    const texts = errors.length ? unplaced : [message];
+    fill(
+      this.problem,
+      texts.map((text) => notice("bad", null, text)),
+    );
+    if (texts.length) this.problem.scrollIntoView({ block: "nearest" });
+    this.element.querySelector('[aria-invalid="true"]')?.focus();
+  }
+}
+
+export function showError(field, message) {
+  const error = field.querySelector(":scope > .error");
+  error.textContent = message;
+  const control = field.querySelector(`[aria-describedby~="${error.id}"]`);
+  control.ariaInvalid = message ? "true" : null;
+  const fold = field.closest("details");
+  if (message && fold) fold.open = true;
+}
+
+function faultOf({ validity, validationMessage, title }) {
+  if (validity.valueMissing) return "This is required.";
+  return validity.patternMismatch ? title : validationMessage;
+}
+
+function keysOf(path) {
+  return path ? path.split(".") : [];
+}
+
+function replaced(object, [key, ...deeper], value) {
+  if (key === undefined) return value;
+  const copy = { ...object, [key]: replaced(object?.[key], deeper, value) };
+  if (copy[key] === undefined) delete copy[key];
+  return copy;
+}

@@ -1,0 +1,34 @@
+// Asking the server about what the user is typing.
+
+import { ApiError } from "../api.js";
+
+const PAUSE_MS = 300;
+
+/** Returns a function that asks once typing pauses. An answer that is overtaken is dropped. */
+export function whenSettled(ask, onAnswer, onRefusal) {
+  let timer;
+  let latest = 0;
+
+  async function run(turn) {
+    try {
+      const answer = await ask();
+      if (turn === latest) onAnswer(answer);
+    } catch (error) {
+      if (!(error instanceof ApiError)) throw error;
+      if (turn === latest) onRefusal(error);
+    }
+  }
+
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(run, PAUSE_MS, ++latest);
+  };
+}
+
+export function debounced(action) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(action, PAUSE_MS);
+  };
+}

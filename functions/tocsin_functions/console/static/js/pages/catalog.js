@@ -1,0 +1,121 @@
+// The event types that can be listened to: a list to search, beside the one that is chosen.
+
+import { path, withQuery } from "../api.js";
+import { loadCatalog } from "../catalog.js";
+import { badge } from "../components/badge.js";
+import { button, iconButton, linkButton } from "../components/button.js";
+import { jsonBlock } from "../components/code.js";
+import { card, empty, facts, muted, notice, pageHeader } from "../components/layout.js";
+import { commaSeparated, link, newTriggerRoute, triggerLink } from "../components/link.js";
+import { fullTime } from "../components/time.js";
+import { CUSTOM_TYPES, customTypeDialog } from "../dialogs/custom-type.js";
+import { deleteDialog } from "../dialogs/delete.js";
+import { emitDialog } from "../dialogs/emit.js";
+import { fill, h } from "../dom.js";
+import { plural } from "../format.js";
+import { searchInput } from "../forms/fields.js";
+import { whenSettled } from "../forms/settled.js";
+import { rememberQuery } from "../router.js";
+import { session } from "../session.js";
+
+const KINDS = { builtin: ["built in"], custom: ["custom", "info"], observed: ["observed", "good"] };
+
+export async function render({ query }) {
+  const state = { search: query.search, type: query.type, webhook: query.webhook };
+  const list = h("div.card.picklist", { role: "group", "aria-label": "Event types" });
+  const detail = h("div");
+  const load = () => loadCatalog({ query: state.search });
+  const isChosen = ({ type, webhook }) =>
+    type === state.type && (webhook ?? undefined) === state.webhook;
+
+  function draw(entries) {
+    const chosen = entries.find(isChosen) ?? entries[0];
+    const choose = ({ type, webhook }) => {
+      rememberQuery(Object.assign(state, { type, webhook: webhook ?? undefined }));
+      draw(entries);
+      detail.scrollIntoView({ block: "nearest" });
+    };
+    const { scrollTop } = list;
+    const items = entries.map((entry) => item(entry, entry === chosen, choose));
+    fill(list, chosen ? items : empty({ title: "No type matches" })).scrollTop = scrollTop;
+    fill(detail, chosen && describe(chosen, reload));
+  }
+
+  async function reload(type) {
+    if (type) {
+      rememberQuery(Object.assign(state, { search: "", type, webhook: undefined }));
+      search.value = "";
+    }
+    draw(await load());
+  }
+
+  const ask = whenSettled(load, draw, (error) => fill(detail, notice("bad", null, error.message)));
+  const search = searchInput("Search event types", state.search, (text) => {
+    rememberQuery(Object.assign(state, { search: text, type: undefined }));
+    ask();
+  });
+  const create = () => customTypeDialog(null, reload);
+  await reload();
+  return [
+    pageHeader({
+      title: "Catalog",
+      lead: "The event types you can listen to. Any type that is emitted joins it.",
+      actions:
+        session.may("admin") &&
+        button("New custom type", create, { look: "primary", symbol: "plus" }),
+    }),
+    h("div.toolbar", search),
+    h("div.columns.master", list, detail),
+  ];
+}
+
+function item(entry, isChosen, choose) {
+  const about = [
+    entry.webhook ? `webhook ${entry.webhook}` : KINDS[entry.kind][0],
+    entry.triggers.length > 0 && plural(entry.triggers.length, "trigger"),
+  ];
+  return h(
+    "button",
+    { type: "button", "aria-pressed": String(isChosen), onclick: () => choose(entry) },
+    h("span", entry.type),
+    " ",
+    h("small", about.filter(Boolean).join(" · ")),
+  );
+}
+
+function describe(entry, reload) {
+  const { type, webhook, triggers, sample_payload: sample, schema } = entry;
+  const filter = webhook ? { source: `webhook/${webhook}` } : { type };
+  const events = link(withQuery("/events", filter), "see the events");
+  return card(
+    { title: type, actions: actions(entry, reload) },
+    entry.description ? h("p.prose", entry.description) : null,
+    facts({
+      Kind: badge(...KINDS[entry.kind]),
+      Webhook: webhook,
+      "Last seen": entry.last_seen ? [fullTime(entry.last_seen), " · ", events] : muted("never"),
+      Triggers: triggers.length ? commaSeparated(triggers.map(triggerLink)) : muted("none listens"),
+    }),
+    sample !== null && [h("h3", "Sample payload"), jsonBlock(sample, "sample")],
+    schema && [h("h3", `Schema, as ${entry.schema_origin}`), jsonBlock(schema, "schema")],
+  );
+}
+
+function actions(entry, reload) {
+  const { type, webhook, kind } = entry;
+  const emit = () => emitDialog({ event: { type, data: entry.sample_payload ?? {} } });
+  const edit = () => customTypeDialog(entry, reload);
+  const text = "Its description, sample and schema go. Its events and triggers stay.";
+  const remove = () => deleteDialog(type, CUSTOM_TYPES + path`/${type}`, text, reload);
+  return [
+    session.may("emitter") && !webhook && button("Emit", emit, { look: "small" }),
+    session.may("admin") && [
+      linkButton("New trigger", newTriggerRoute(type, webhook), { look: "small" }),
+      kind === "observed" && !webhook && button("Declare", edit, { look: "small" }),
+      kind === "custom" && [
+        iconButton("edit", "Edit", edit),
+        iconButton("trash", "Delete", remove),
+      ],
+    ],
+  ];
+}

@@ -1,0 +1,76 @@
+// The tenant's API keys.
+
+import { api, path } from "../api.js";
+import { badge } from "../components/badge.js";
+import { button } from "../components/button.js";
+import { confirmDialog, formDialog } from "../components/dialog.js";
+import { card, empty, pageHeader } from "../components/layout.js";
+import { live } from "../components/live.js";
+import { table, twoLines } from "../components/table.js";
+import { time } from "../components/time.js";
+import { secretDialog } from "../dialogs/secret.js";
+import { NAME_RULES, selectField, textField } from "../forms/fields.js";
+
+const ROLES = {
+  emitter: "Emitter: only emits events",
+  viewer: "Viewer: reads, tests and previews",
+  admin: "Admin: does everything in this tenant",
+};
+
+export async function render({ signal }) {
+  const view = await live({ signal, seconds: 15, load: () => api.all("/keys"), draw });
+  const create = () => createDialog(view.refresh);
+  return [
+    pageHeader({
+      title: "API keys",
+      lead: "For applications, the command line and this console.",
+      actions: button("New key", create, { look: "primary", symbol: "plus" }),
+    }),
+    view.element,
+  ];
+}
+
+function draw(keys, refresh) {
+  const revoke = ({ name }) =>
+    button("Revoke", () => revokeDialog(name, refresh), { look: "small.danger" });
+  const columns = [
+    { title: "Name", look: "main", cell: ({ name }) => twoLines(name) },
+    { title: "Role", look: "tight", cell: ({ role }) => badge(role) },
+    { title: "Created", look: "tight", cell: (key) => time(key.created_at) },
+    { title: "Actions", look: "end", cell: revoke },
+  ];
+  const text = "Give each application its own key, with the least role that it needs.";
+  return card(
+    { flush: true },
+    keys.length ? table(columns, keys) : empty({ icon: "key", title: "No keys yet", text }),
+  );
+}
+
+function createDialog(refresh) {
+  formDialog({
+    title: "New API key",
+    value: { role: "emitter" },
+    action: "Create key",
+    fields: (form) => [
+      textField(form, "name", "Name", { ...NAME_RULES, maxlength: 64 }),
+      selectField(form, "role", "Role", ROLES),
+    ],
+    async submit(draft) {
+      const { key, secret } = await api.post("/keys", draft);
+      refresh();
+      return () => secretDialog({ title: `The key ${key.name}`, secret });
+    },
+  });
+}
+
+function revokeDialog(name, refresh) {
+  confirmDialog({
+    title: `Revoke ${name}?`,
+    text: "It stops working at once, and cannot be brought back.",
+    action: "Revoke",
+    async submit() {
+      await api.delete(path`/keys/${name}`);
+      await refresh();
+    },
+  });
+}

@@ -1,0 +1,115 @@
+// How the tenant's work is going.
+
+import { api, withQuery } from "../api.js";
+import { button, linkButton, segmented } from "../components/button.js";
+import { activityChart } from "../components/chart.js";
+import { firingTable } from "../components/firing-table.js";
+import { card, empty, muted, notice, pageHeader } from "../components/layout.js";
+import { link } from "../components/link.js";
+import { live } from "../components/live.js";
+import { time } from "../components/time.js";
+import { emitDialog } from "../dialogs/emit.js";
+import { retryButton } from "../dialogs/firing-actions.js";
+import { h } from "../dom.js";
+import { bytes, count, roughDuration, secondsSince } from "../format.js";
+import { toNumber } from "../json.js";
+import { session } from "../session.js";
+
+const RANGES = { 60: "1 hour", 360: "6 hours", 1440: "24 hours" };
+// The scheduler starts a dispatcher each minute, anywhere in that minute.
+const DISPATCHER_LATE_SECONDS = 150;
+
+export async function render({ signal }) {
+  let minutes = 60;
+  const [status, chart, firings] = await Promise.all([
+    live({ signal, seconds: 3, load: loadStatus, draw: tiles }),
+    live({
+      signal,
+      seconds: 10,
+      load: () => api.get("/activity", { minutes }),
+      draw: ({ items }) => activityChart(items),
+    }),
+    live({ signal, load: loadFirings, draw: firingCards }),
+  ]);
+  const range = segmented("Range", RANGES, minutes, (chosen) => {
+    minutes = chosen;
+    chart.refresh();
+  });
+  return [
+    pageHeader({ title: "Overview" }),
+    status.element,
+    card({ title: "Activity", actions: range }, chart.element),
+    firings.element,
+  ];
+}
+
+async function loadStatus() {
+  const status = await api.get("/status");
+  const ranAt = status.dispatcher_last_ran_at;
+  return { ...status, isLate: !ranAt || secondsSince(ranAt) > DISPATCHER_LATE_SECONDS };
+}
+
+function tiles(status) {
+  const { backlog, queued, running, dead, isLate, dispatcher_last_ran_at: ranAt } = status;
+  const wait = toNumber(status.oldest_undecided_seconds);
+  const health = [h(isLate ? "i.dot.bad" : "i.dot.good"), isLate ? "Stopped" : "Running"];
+  return [
+    isLate &&
+      notice("bad", "No dispatcher is running", "Events are kept, and decided when one starts."),
+    h(
+      "div.tiles",
+      tile("Dispatcher", health, ranAt ? ["last ran ", time(ranAt)] : "has never run"),
+      tile("Backlog", count(backlog), wait ? `oldest is ${roughDuration(wait)}` : "all decided"),
+      tile("Running", count(running), link("/firings?status=queued", `${count(queued)} queued`)),
+      tile(
+        "Dead firings",
+        h(dead ? "span.bad-text" : "span", count(dead)),
+        dead ? link("/firings?status=dead", "could not be started") : "none to retry",
+      ),
+      tile("Storage", bytes(status.bytes_used), `of ${bytes(status.bytes_limit)}`),
+    ),
+  ];
+}
+
+function tile(title, figure, detail) {
+  const content = [h("h2", title), h("strong.figure", figure), muted(detail)];
+  return h("section.card.tile", { "aria-label": title }, content);
+}
+
+async function loadFirings() {
+  const [dead, recent, triggers] = await Promise.all([
+    api.log("/firings", { status: "dead" }, 5),
+    api.log("/firings", {}, 6),
+    api.get("/triggers", { limit: 1 }),
+  ]);
+  return { dead: dead.items, recent: recent.items, hasTriggers: triggers.total > 0 };
+}
+
+function firingCards({ dead, recent, hasTriggers }, refresh) {
+  const all = (status) =>
+    linkButton("See all", withQuery("/firings", { status }), { look: "small" });
+  const action = session.may("admin") && ((firing) => retryButton(firing, refresh, "small"));
+  return [
+    dead.length > 0 &&
+      card(
+        { title: "Dead firings to retry", flush: true, actions: all("dead") },
+        firingTable(dead, { without: "Status", action }),
+      ),
+    card(
+      { title: "Recent firings", flush: true, actions: recent.length > 0 && all() },
+      recent.length ? firingTable(recent) : firstSteps(hasTriggers),
+    ),
+  ];
+}
+
+function firstSteps(hasTriggers) {
+  const next = hasTriggers
+    ? button("Emit an event", () => emitDialog(), { look: "primary" })
+    : linkButton("Create your first trigger", "/new-trigger", { look: "primary" });
+  return empty({
+    icon: "firing",
+    title: "Nothing has fired yet",
+    text: "A trigger starts a workflow when an event happens, a time comes, or an event is late.",
+    action: session.may("admin") && next,
+  });
+}

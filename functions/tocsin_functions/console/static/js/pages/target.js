@@ -1,0 +1,102 @@
+// One target: its settings, each way to start it, and its firings.
+
+import { api, path, unlessGone, withQuery } from "../api.js";
+import { badge, kindLabel } from "../components/badge.js";
+import { button, iconButton, linkButton } from "../components/button.js";
+import { codeBlock, jsonBlock } from "../components/code.js";
+import { firingTable } from "../components/firing-table.js";
+import { card, empty, facts, pageHeader } from "../components/layout.js";
+import { triggerLink } from "../components/link.js";
+import { live } from "../components/live.js";
+import { deleteDialog } from "../dialogs/delete.js";
+import { launchDialog, targetDialog } from "../dialogs/target.js";
+import { h } from "../dom.js";
+import { count, sentence } from "../format.js";
+import { go } from "../router.js";
+import { session } from "../session.js";
+
+const BY_HAND = { http: "Over HTTP", cli: "From the command line" };
+
+export async function render({ id: name, signal }) {
+  const parts = await Promise.all([
+    live({ signal, load: () => load(name), draw }),
+    live({
+      signal,
+      seconds: 3,
+      load: () => api.log("/firings", { target: name }, 8),
+      draw: ({ items }) => recentFirings(name, items),
+    }),
+  ]);
+  return parts.map(({ element }) => element);
+}
+
+async function load(name) {
+  const target = await unlessGone(api.get(path`/targets/${name}`));
+  return target ?? { name, is_active: true, isUnknown: true };
+}
+
+function draw(target, refresh) {
+  const text = "No trigger names it and it has no settings, but it can be launched by hand.";
+  return [
+    pageHeader({
+      title: target.name,
+      lead: target.description,
+      parent: { route: "/targets", text: "Targets" },
+      marks: !target.is_active && badge("turned off", "warn"),
+      actions: session.may("admin") && actions(target, refresh),
+    }),
+    target.isUnknown
+      ? card({}, h("p.hint", text))
+      : h(
+          "div.columns",
+          card({ title: "Ways to start it" }, target.ways.map(way)),
+          card({ title: "Settings" }, settings(target)),
+        ),
+  ];
+}
+
+function actions(target, refresh) {
+  const { name, type } = target;
+  const text = "Only its settings go. The workflow or function, and its triggers, stay.";
+  const remove = () => deleteDialog(name, path`/targets/${name}`, text, () => go("/targets"));
+  const route = withQuery("/new-trigger", { target_name: name, target_type: type });
+  const launch = () => launchDialog(target);
+  return [
+    linkButton("New trigger", route, { symbol: "plus" }),
+    button("Edit settings", () => targetDialog(target, refresh), { symbol: "edit" }),
+    target.is_active && button("Launch", launch, { look: "primary", symbol: "firing" }),
+    target.created_at && iconButton("trash", "Delete the settings", remove),
+  ];
+}
+
+function way({ kind, trigger, command, is_active: isActive }) {
+  const name = trigger ? [kindLabel(kind), triggerLink(trigger)] : BY_HAND[kind];
+  return h(
+    "div.field",
+    h("div.way", name, !isActive && badge("off")),
+    command && codeBlock(command, trigger ? `command for ${trigger}` : `${kind} command`),
+  );
+}
+
+function settings(target) {
+  const { max_concurrency: limit, input_schema: schema } = target;
+  return [
+    facts({
+      Type: sentence(target.type),
+      [target.arn ? "Bound to" : "ARN"]: h("code", target.resolved_arn),
+      Limit: limit ? `${count(limit)} at once` : "none",
+      Running: count(target.running),
+      Queued: count(target.queued),
+    }),
+    schema && [h("h3", "Input schema"), jsonBlock(schema, "input schema")],
+  ];
+}
+
+function recentFirings(target, firings) {
+  const all = linkButton("See all", withQuery("/firings", { target }), { look: "small" });
+  if (!firings.length) return card({ title: "Recent firings" }, empty({ title: "No firings yet" }));
+  return card(
+    { title: "Recent firings", flush: true, actions: all },
+    firingTable(firings, { without: "Target" }),
+  );
+}

@@ -1,0 +1,68 @@
+// The workflows and functions that firings start.
+
+import { api, path } from "../api.js";
+import { badge } from "../components/badge.js";
+import { button } from "../components/button.js";
+import { card, empty, muted, pageHeader } from "../components/layout.js";
+import { targetLink } from "../components/link.js";
+import { live } from "../components/live.js";
+import { table, twoLines } from "../components/table.js";
+import { launchDialog, targetDialog } from "../dialogs/target.js";
+import { count, plural, sentence } from "../format.js";
+import { go } from "../router.js";
+import { session } from "../session.js";
+
+export async function render({ signal }) {
+  const extent = {};
+  const { element } = await live({
+    signal,
+    load: () => api.all("/targets"),
+    draw: (all) => card({ flush: true }, all.length ? table(columns(), all, extent) : none()),
+  });
+  const create = () => targetDialog(null, (name) => go(path`/targets/${name}`));
+  return [
+    pageHeader({
+      title: "Targets",
+      lead: "The workflows and functions that firings start.",
+      actions: session.may("admin") && [
+        button("Launch by name", () => launchDialog(), { symbol: "firing" }),
+        button("New target", create, { look: "primary", symbol: "plus" }),
+      ],
+    }),
+    element,
+  ];
+}
+
+function columns() {
+  const launch = (target) =>
+    target.is_active && button("Launch", () => launchDialog(target), { look: "small" });
+  return [
+    { title: "Target", look: "main", cell: nameAndState },
+    { title: "Type", look: "tight", cell: ({ type }) => sentence(type) },
+    { title: "Started by", look: "tight", cell: startedBy },
+    { title: "Running", look: "tight", cell: running },
+    { title: "Queued", look: "tight", cell: ({ queued }) => count(queued) },
+    session.may("admin") && { title: "Actions", look: "end", cell: launch },
+  ];
+}
+
+function nameAndState({ name, description, is_active: isActive }) {
+  return twoLines([targetLink(name), " ", !isActive && badge("turned off", "warn")], description);
+}
+
+function startedBy({ ways }) {
+  const { length } = ways.filter(({ trigger }) => trigger);
+  return length ? plural(length, "trigger") : muted("hand only");
+}
+
+function running({ running: now, max_concurrency: limit }) {
+  return [count(now), limit && muted(` of ${count(limit)}`)];
+}
+
+function none() {
+  return empty({
+    icon: "target",
+    title: "No targets yet",
+    text: "A target shows here once a trigger names it, or once it has settings such as a limit.",
+  });
+}

@@ -1,0 +1,90 @@
+// Every trigger, with its state.
+
+import { api } from "../api.js";
+import { KINDS, kindLabel } from "../components/badge.js";
+import { iconButton, linkButton, segmented } from "../components/button.js";
+import { card, empty, pageHeader } from "../components/layout.js";
+import { targetLink, triggerLink } from "../components/link.js";
+import { live } from "../components/live.js";
+import { table, twoLines } from "../components/table.js";
+import { time } from "../components/time.js";
+import { activeSwitch, firesWhen, troubles } from "../components/trigger-state.js";
+import { dryRunDialog } from "../dialogs/dry-run.js";
+import { h } from "../dom.js";
+import { searchInput } from "../forms/fields.js";
+import { rememberQuery } from "../router.js";
+import { session } from "../session.js";
+
+export async function render({ query, signal }) {
+  const filters = { search: query.search ?? "", kind: query.kind ?? "" };
+  const extent = {};
+  const view = await live({
+    signal,
+    seconds: 10,
+    load: () => api.all("/triggers"),
+    draw: (all, refresh) => card({ flush: true }, list(all, filters, refresh, extent)),
+  });
+  const filter = (name) => (value) => {
+    filters[name] = value;
+    rememberQuery(filters);
+    view.redraw();
+  };
+  return [
+    pageHeader({ title: "Triggers", lead: "What starts your workflows.", actions: newButton() }),
+    h(
+      "div.toolbar",
+      searchInput("Search triggers", filters.search, filter("search")),
+      segmented("Kind", { "": "All", ...KINDS }, filters.kind, filter("kind")),
+    ),
+    view.element,
+  ];
+}
+
+function newButton(text = "New trigger") {
+  const options = { look: "primary", symbol: "plus" };
+  return session.may("admin") && linkButton(text, "/new-trigger", options);
+}
+
+function list(all, filters, refresh, extent) {
+  if (!all.length) {
+    return empty({
+      icon: "reactive",
+      title: "No triggers yet",
+      text: "A trigger starts a workflow on an event, on a schedule, or when an event is late.",
+      action: newButton("Create your first trigger"),
+    });
+  }
+  const found = all.filter((trigger) => matches(trigger, filters));
+  if (!found.length) return empty({ title: "No trigger matches" });
+  const columns = [
+    { title: "On", look: "tight", cell: (trigger) => activeSwitch(trigger, refresh) },
+    { title: "Trigger", look: "main", cell: nameAndState },
+    { title: "When", cell: (each) => twoLines(kindLabel(each.kind), firesWhen(each)) },
+    { title: "Target", look: "name", cell: (trigger) => targetLink(trigger.target_name) },
+    { title: "Last fired", look: "tight", cell: (trigger) => time(trigger.last_fired_at, "never") },
+    { title: "Next", look: "tight", cell: (trigger) => time(trigger.next_fire_time) },
+    { title: "Actions", look: "end", cell: testButton },
+  ];
+  return table(columns, found, extent);
+}
+
+function matches(trigger, { search, kind }) {
+  const { name, description, event_type: type, webhook, target_name: target } = trigger;
+  const watched = trigger.deadman_config?.watch_event_type;
+  const text = [name, description, type, webhook, target, watched].join(" ").toLowerCase();
+  const words = search.toLowerCase().split(/\s+/);
+  return (!kind || trigger.kind === kind) && words.every((word) => text.includes(word));
+}
+
+function nameAndState(trigger) {
+  return [
+    twoLines(triggerLink(trigger.name), trigger.description),
+    troubles(trigger).map(({ tone, title, text }) =>
+      h(`div.second.${tone}-text`, { title: text }, h("strong", title), `: ${text}`),
+    ),
+  ];
+}
+
+function testButton(trigger) {
+  return iconButton("play", `Test ${trigger.name}`, () => dryRunDialog(trigger));
+}

@@ -1,0 +1,80 @@
+// The endpoints that receive deliveries.
+
+import { api, path, withQuery } from "../api.js";
+import { badge } from "../components/badge.js";
+import { button, iconButton, linkButton } from "../components/button.js";
+import { codeBlock } from "../components/code.js";
+import { card, empty, facts, muted, pageHeader } from "../components/layout.js";
+import { commaSeparated, link, newTriggerRoute } from "../components/link.js";
+import { live } from "../components/live.js";
+import { time } from "../components/time.js";
+import { deleteDialog } from "../dialogs/delete.js";
+import { deliveryDialog } from "../dialogs/delivery.js";
+import { rotateDialog, webhookDialog } from "../dialogs/webhook.js";
+import { h } from "../dom.js";
+import { PROVIDERS } from "../providers.js";
+import { session } from "../session.js";
+
+export async function render({ signal }) {
+  const view = await live({
+    signal,
+    seconds: 3,
+    load: () => api.all("/webhooks"),
+    draw: (all, refresh) => (all.length ? all.map((each) => endpoint(each, refresh)) : none()),
+  });
+  const create = () => webhookDialog(null, view.refresh);
+  return [
+    pageHeader({
+      title: "Webhooks",
+      lead: "Endpoints that turn other services' deliveries into events.",
+      actions:
+        session.may("admin") && button("New webhook", create, { look: "primary", symbol: "plus" }),
+    }),
+    view.element,
+  ];
+}
+
+function endpoint(webhook, refresh) {
+  const { name, last_rejection: rejection, last_delivery_at: deliveredAt } = webhook;
+  const events = link(withQuery("/events", { source: `webhook/${name}` }), "see the events");
+  const inCatalog = (type) => link(withQuery("/catalog", { type, webhook: name }), type);
+  return card(
+    { title: name, actions: session.may("admin") && actions(webhook, refresh) },
+    webhook.description ? h("p.prose", webhook.description) : null,
+    codeBlock(webhook.url, "URL"),
+    facts({
+      Provider: badge(PROVIDERS[webhook.provider].label),
+      "Last delivery": deliveredAt ? [time(deliveredAt), " · ", events] : muted("none yet"),
+      "Last rejection": rejection && [time(rejection.at), " · ", reason(rejection, deliveredAt)],
+      "Event names":
+        webhook.event_names.length > 0 && commaSeparated(webhook.event_names.map(inCatalog)),
+      "Name is at": webhook.event_path && h("code", webhook.event_path),
+      Payloads: !webhook.keep_payloads && "removed from the log once decided",
+    }),
+  );
+}
+
+/** A rejection is alarming only until a delivery has come through after it. */
+function reason({ at, reason: text }, deliveredAt) {
+  const isPast = deliveredAt && Date.parse(deliveredAt) > Date.parse(at);
+  return h(isPast ? "span.muted" : "span.bad-text", text);
+}
+
+function actions(webhook, refresh) {
+  const { name } = webhook;
+  const text = "Its secret stops working, and the triggers that listen to it are turned off.";
+  const remove = () => deleteDialog(name, path`/webhooks/${name}`, text, refresh);
+  const small = { look: "small" };
+  return [
+    linkButton("New trigger", newTriggerRoute(null, name), small),
+    button("Send a test delivery", () => deliveryDialog(webhook), small),
+    button("Rotate the secret", () => rotateDialog(webhook), small),
+    iconButton("edit", `Edit ${name}`, () => webhookDialog(webhook, refresh)),
+    iconButton("trash", `Delete ${name}`, remove),
+  ];
+}
+
+function none() {
+  const text = "Each one has its own URL and secret, for GitHub, Slack, Stripe or any sender.";
+  return card({}, empty({ icon: "webhook", title: "No webhooks yet", text }));
+}
