@@ -6,10 +6,10 @@ from aws_cdk import ArnFormat, Stack, Token
 from constructs import Construct
 
 from tocsin.model import names
+from tocsin.store.keys import PARTITIONS
 
 # Narrower than the functions' own rule, since the prefix also names the MemoryDB cluster.
 PREFIX = r"(?=.{1,24}$)[a-z][a-z0-9]*(-[a-z0-9]+)*"
-MAX_WORKERS = 16
 
 
 def prefix(value: str) -> None:
@@ -21,8 +21,8 @@ def prefix(value: str) -> None:
 
 
 def workers(count: int) -> None:
-    if not 1 <= count <= MAX_WORKERS:
-        raise ValueError(f"workers must be from 1 to {MAX_WORKERS}, the number of partitions")
+    if not 1 <= count <= PARTITIONS:
+        raise ValueError(f"workers must be from 1 to {PARTITIONS}, the number of partitions")
 
 
 def tenant(value: str) -> None:
