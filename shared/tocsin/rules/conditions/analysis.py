@@ -8,8 +8,9 @@ from tocsin.rules.conditions.needs import Need
 from tocsin.rules.conditions.syntax import Call, Collection, Constant, Loop, Name, Node, Select
 
 _MAX_NESTED_LOOPS = 3
-_COMPILING_AN_INSTRUCTION = 600
-_A_REGEX_STEP = 10
+_COMPILING_AN_INSTRUCTION = 1000
+_A_REGEX_STEP = 20
+_QUOTING_A_KEY = 16
 
 
 @dataclass(frozen=True, eq=False)
@@ -111,6 +112,9 @@ class Analysis:
             self._charge_for_search(operands[0], operands[-1], scope)
         elif call.function == "matches":
             self._charge_for_regex(operands[0], functions.literal_operand(call, "pattern"), scope)
+        elif call.function == "_[_]":
+            # If the key is missing, the error holds an escaped copy of it.
+            self._charge_for(operands[-1], _QUOTING_A_KEY, scope)
         elif call.function in functions.CLOCK_READINGS and len(operands) > 1:
             functions.check_zone(call)
         return _join(operands) if call.function in functions.GROWING else self._fixed(0)

@@ -11,7 +11,7 @@ MAX_COST = 10_000_000
 TOO_COSTLY = "the values that the condition reads are too large for the work it does on them"
 
 VALUE_SIZE = 48
-COPYING_A_VALUE = 500
+COPYING_A_VALUE = 700
 AN_OPERATION = 400
 
 Slot = int
