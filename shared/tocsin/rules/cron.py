@@ -55,7 +55,7 @@ class Cron:
         # In a repeated hour a later time can show an earlier clock, so the walk starts an hour
         # back, and goes on until it meets a clock time that lies wholly ahead.
         later: list[Millis] = []
-        walk = self._walk(time + min(self._offsets_near(time)), forwards=True)
+        walk = self._walk(time, forwards=True)
         while True:
             times = next(walk)
             later += [each for each in times if each > time]
@@ -65,7 +65,7 @@ class Cron:
     def last_until(self, time: Millis) -> Millis:
         """The newest fire time that is not after `time`."""
         earlier: list[Millis] = []
-        walk = self._walk(time + max(self._offsets_near(time)), forwards=False)
+        walk = self._walk(time, forwards=False)
         while True:
             times = next(walk)
             earlier += [each for each in times if each <= time]
@@ -81,16 +81,18 @@ class Cron:
         also = _in_english(minute, hour, "*", month, weekday).replace("only on", "on")
         return f"{_in_english(minute, hour, day, month, '*')}; also {also[0].lower()}{also[1:]}"
 
-    def _walk(self, start: Wall, *, forwards: bool) -> Iterator[tuple[Millis, ...]]:
+    def _walk(self, time: Millis, *, forwards: bool) -> Iterator[tuple[Millis, ...]]:
         """The fire times of each matching clock time in turn."""
-        wall = start - start % MINUTE + (0 if forwards else MINUTE)
         try:
+            offsets = self._offsets_near(time)
+            start = time + (min(offsets) if forwards else max(offsets) + MINUTE)
+            wall = start - start % MINUTE
             while abs(wall - start) < _HORIZON:
                 wall = _step(self._fields, wall, forwards)
                 if times := self._fire_times(wall):
                     yield times
         except (CroniterBadDateError, OverflowError, ValueError):
-            pass  # The calendar ends with the year 9999.
+            pass  # The calendar has only the years 1 to 9999.
         raise CronError("cron", f"{self.expression} names no time that comes in {self.timezone}")
 
     def _fire_times(self, wall: Wall) -> tuple[Millis, ...]:

@@ -1,11 +1,12 @@
 """Users' regular expressions, run by RE2, whose time is linear in the text."""
 
-from functools import lru_cache
+import math
+import re
 from typing import Protocol
 
 import re2
 
-from tocsin.model.settings import KIB
+from tocsin.model.settings import MIB
 from tocsin.rules.excerpt import cut, excerpt
 
 
@@ -20,7 +21,7 @@ class Regex:
         options = re2.Options()
         options.log_errors = False
         options.never_capture = True
-        options.max_mem = 512 * KIB
+        options.max_mem = 2 * MIB
         try:
             self._compiled: _Compiled = re2.compile(pattern, options)
         except re2.error as error:
@@ -31,11 +32,9 @@ class Regex:
         self.instructions = self._compiled.programsize
         # A class such as \pL is hundreds of instructions, of which one at a time is alive. Only
         # a counted repeat makes more of them alive than the pattern has characters.
-        alive = self.instructions if "{" in pattern else len(pattern) + 1
+        repeats = re.findall(r"([0-9]{1,4}),?\}", pattern)
+        alive = (len(pattern) + 1) * math.prod(int(count) + 1 for count in repeats)
         self.steps_a_byte = min(self.instructions, alive)
 
     def is_found_in(self, text: str) -> bool:
         return self._compiled.search(text) is not None
-
-
-compile_regex = lru_cache(maxsize=128)(Regex)

@@ -174,3 +174,18 @@ def test_reading_only_what_is_needed_changes_no_answer(first, second, a, b):
             evaluate(text, data)
     else:
         assert evaluate(text, data) is on_everything
+
+
+@pytest.mark.parametrize(
+    ("text", "data"),
+    [
+        ("!data.contains('urgent')", "a" * 2**20),
+        ("!data.matches('^refs/tags/v[0-9]+.*')", "a" * 20_000),
+        ("!data.exists(x, x.name == 'bug')", [{"name": "feature"}] * 2000),
+        ("data.filter(x, x.n == 0).size() > 1", [{"n": 0}] * 500),
+        ("data.all(x, data.all(y, x.n == y.n))", [{"n": 0}] * 50),
+    ],
+    ids=["contains", "matches", "exists", "filter", "nested"],
+)
+def test_the_sizes_that_the_manual_promises_fit_the_budget(text, data):
+    assert evaluate(text, data) is True

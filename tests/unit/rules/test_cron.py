@@ -131,6 +131,11 @@ def test_a_bad_schedule_says_which_part_is_wrong(expression, zone, part, complai
     assert refusal.value.field == part
 
 
+def test_there_is_no_time_after_the_end_of_the_calendar():
+    with pytest.raises(CronError, match="no time that comes"):
+        Cron("@yearly", "Asia/Tokyo").next_after(at("9999-12-31T23:00Z"))
+
+
 def test_spellings_of_one_schedule_become_one():
     cron = Cron(" 0  9\t* * mon-fri\n", " europe/lisbon ")
     assert (cron.expression, cron.timezone) == ("0 9 * * MON-FRI", "Europe/Lisbon")

@@ -32,6 +32,7 @@ def test_problems_are_few_and_short():
         ({"required": "id"}, "required"),
         ({"pattern": "("}, "RE2"),
         ({"pattern": "(?=a)"}, "RE2"),
+        ({"allOf": [{"pattern": f"\\pL{{99}}{n}"} for n in range(999)]}, "too much work"),
         ({"$schema": 5}, "a schema is an object"),
         ({"patternProperties": {"a": {}}, "unevaluatedProperties": False}, "cannot be used with"),
     ],
@@ -45,6 +46,7 @@ def test_a_bad_schema_is_refused(schema, complaint):
     ("schema", "valid", "invalid"),
     [
         ({"pattern": SLOW_PATTERN}, "aaa", SLOW_TEXT),
+        ({"pattern": "^[\\p{L} ]{1,100}$"}, "Zoë Smith", "R2"),
         ({"pattern": "^\\u00e9$"}, "é", "e"),
         (
             {"patternProperties": {SLOW_PATTERN: {"const": 1}}, "additionalProperties": False},

@@ -179,9 +179,9 @@ class Analysis:
             self._charge_for(text, 1 / 32, scope, slot)
 
     def _charge_for_regex(self, text: _Value, pattern: str, scope: _Scope) -> None:
-        from tocsin.rules.regexes import compile_regex
+        from tocsin.rules.regexes import Regex
 
-        regex = compile_regex(pattern)
+        regex = Regex(pattern)
         # The library compiles the pattern anew for each call.
         self._charge(_COMPILING_AN_INSTRUCTION * (regex.instructions + len(pattern)), scope)
         self._charge_for(text, _A_REGEX_STEP * regex.steps_a_byte, scope)

@@ -1,7 +1,7 @@
 """A filter written as an EventBridge pattern.
 
 Most events hold one plain value at each path, and closures decide those. A closure that meets an
-array, a key with a dot or a long text answers None, and `search` decides instead.
+array of objects, a key with a dot or a long text answers None, and `search` decides instead.
 """
 
 from collections.abc import Callable
@@ -10,6 +10,7 @@ from tocsin.model.json import Json, JsonObject
 from tocsin.rules.budget import Budget
 from tocsin.rules.excerpt import cut, excerpt
 from tocsin.rules.filters.clauses import AnyOf, Clause, Field, fields_in, parse_pattern
+from tocsin.rules.filters.operators import Test
 from tocsin.rules.filters.probes import Probe, exact_probe
 from tocsin.rules.filters.search import CHARACTERS_A_STEP, new_budget, search, values_at
 from tocsin.rules.paths import Path
@@ -17,6 +18,7 @@ from tocsin.rules.paths import Path
 _Shortcut = Callable[[JsonObject], bool | None]
 
 _SHORT_TEXT = 4 * CHARACTERS_A_STEP
+_SHORT_LIST = 16
 _BRANCHES_EXPLAINED = 4
 
 
@@ -92,10 +94,22 @@ def _field(field: Field) -> _Shortcut:
         if kind is str:
             return test(value) if len(value) <= _SHORT_TEXT else None
         if kind is list:
-            return None
+            return if_present or _any_passes(test, value)
         return if_present if kind is dict else test(value)
 
     return shortcut
+
+
+def _any_passes(test: Test, values: list[Json]) -> bool | None:
+    """For a short list of tags or the like."""
+    if len(values) > _SHORT_LIST:
+        return None
+    for value in values:
+        if type(value) is not str or len(value) > _SHORT_TEXT:
+            return None
+        if test(value):
+            return True
+    return False
 
 
 def _is_plainly_absent(value: Json, path: Path) -> bool:

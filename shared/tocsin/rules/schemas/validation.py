@@ -21,7 +21,7 @@ from tocsin.model.json import Json, JsonObject, encode
 from tocsin.rules.budget import Budget
 from tocsin.rules.excerpt import cut, excerpt
 from tocsin.rules.identity import identity
-from tocsin.rules.regexes import Regex, compile_regex
+from tocsin.rules.regexes import Regex
 
 MAX_PROBLEMS = 5
 
@@ -36,6 +36,7 @@ _Errors = Iterator[ValidationError]
 _Keyword = Callable[[_Validator, Json, Json, JsonObject], Iterable[ValidationError] | None]
 
 _budget: ContextVar[Budget] = ContextVar("budget")
+_regexes: ContextVar[dict[str, Regex]] = ContextVar("regexes")
 
 
 class BoundedValidator:
@@ -44,7 +45,8 @@ class BoundedValidator:
             raise ValueError('a schema is an object such as {"type": "object"}')
         draft = _bounded(validators.validator_for(schema, default=Draft202012Validator))
         meta = draft(draft.META_SCHEMA, registry=Registry(), format_checker=_regex_format())
-        if problems := _problems(meta, schema, _MAX_STEPS):
+        self._regexes: dict[str, Regex] = {}
+        if problems := _problems(meta, schema, _MAX_STEPS, self._regexes):
             raise ValueError(f"is not a valid JSON Schema: {problems[0]}")
         encoded = encode(schema)
         # To find what is unevaluated, jsonschema runs the patterns itself, with backtracking.
@@ -57,12 +59,15 @@ class BoundedValidator:
 
     def problems(self, value: Json) -> list[str]:
         steps = min(_BASE_STEPS + 2 * len(encode(value)), _MAX_STEPS)
-        return _problems(self._validator, value, steps)
+        return _problems(self._validator, value, steps, self._regexes)
 
 
-def _problems(validator: _Validator, value: Json, steps: int) -> list[str]:
+def _problems(
+    validator: _Validator, value: Json, steps: int, regexes: dict[str, Regex]
+) -> list[str]:
     problems: list[str] = []
-    token = _budget.set(Budget(steps, "it takes too much work"))
+    _budget.set(Budget(steps, "it takes too much work"))
+    _regexes.set(regexes)
     try:
         for error in itertools.islice(validator.iter_errors(value), MAX_PROBLEMS):
             problems.append(_describe(error))
@@ -71,8 +76,6 @@ def _problems(validator: _Validator, value: Json, steps: int) -> list[str]:
     except Exception as error:
         # Besides the budget's end: a `$ref` can point at anything, which no meta-schema checks.
         problems.append(f"the check against the schema was stopped: {cut(str(error), 200)}")
-    finally:
-        _budget.reset(token)
     return problems
 
 
@@ -139,8 +142,14 @@ def _steps(keyword: str, operand: Json, value: Json) -> int:
 
 
 def _regex(pattern: str) -> Regex:
-    # JSON Schema writes a code point as JavaScript does.
-    return compile_regex(re.sub(r"\\u([0-9A-Fa-f]{4})|\\.", _code_point, pattern))
+    """Compiled once for each schema, since compiling can take far longer than matching."""
+    regexes = _regexes.get()
+    if pattern not in regexes:
+        # JSON Schema writes a code point as JavaScript does.
+        regex = Regex(re.sub(r"\\u([0-9A-Fa-f]{4})|\\.", _code_point, pattern))
+        _budget.get().spend(regex.instructions // 8)
+        regexes[pattern] = regex
+    return regexes[pattern]
 
 
 def _code_point(escape: re.Match[str]) -> str:
@@ -149,8 +158,7 @@ def _code_point(escape: re.Match[str]) -> str:
 
 def _is_found(pattern: str, text: str) -> bool:
     regex = _regex(pattern)
-    compiling = (len(pattern) + regex.instructions) // 256
-    _budget.get().spend(1 + compiling + len(text) * regex.steps_a_byte // 512)
+    _budget.get().spend(1 + len(text) * regex.steps_a_byte // 512)
     return regex.is_found_in(text)
 
 
@@ -163,7 +171,7 @@ def _regex_format() -> FormatChecker:
 
 def _is_regex(value: object) -> bool:
     if isinstance(value, str):
-        _budget.get().spend(_regex(value).instructions // 8)
+        _regex(value)
     return True
 
 
