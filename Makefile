@@ -12,6 +12,7 @@ export AWS_EC2_METADATA_DISABLED := true
 export CDK_DISABLE_CLI_TELEMETRY := true
 export SAM_CLI_TELEMETRY := 0
 export JSII_SILENCE_WARNING_DEPRECATED_NODE_VERSION := 1
+export JSII_SILENCE_WARNING_END_OF_LIFE_NODE_VERSION := 1
 
 .PHONY: help install dev test lint synth bench faults check-deploy lock
 
@@ -50,6 +51,9 @@ check-deploy: $(INSTALLED) ## Deploy the template to an AWS emulator and use it
 lock: | $(BIN)/uv ## Pin pyproject.toml's dependencies (ARGS=--upgrade for newer ones)
 	$(BIN)/uv pip compile pyproject.toml --all-extras --group dev --universal --python-version 3.11 \
 		--custom-compile-command "make lock" --output-file requirements.txt --quiet $(ARGS)
+	@$(MAKE) --no-print-directory install
+	$(PROVIDE) node
+	$(BIN)/python -m tocsin_infra.aws.bundling.repin requirements.txt
 
 $(INSTALLED): requirements.txt pyproject.toml | $(BIN)/uv
 	$(BIN)/uv pip install --quiet --python $(BIN)/python --compile-bytecode \
