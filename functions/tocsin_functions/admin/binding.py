@@ -1,0 +1,44 @@
+"""The custom resource behind the construct's `bind_target`. CloudFormation invokes it directly."""
+
+import logging
+import urllib.request
+
+from tocsin.model.json import JsonObject, encode
+from tocsin.service.context import Tocsin
+from tocsin.service.targets import bind
+
+# A failed creation is deleted in the rollback, which must not fail for the same reason.
+NEVER_BOUND = "never-bound"
+MAX_REASON_CHARACTERS = 500
+
+logger = logging.getLogger(__name__)
+
+
+def handle_binding(tocsin: Tocsin, event: JsonObject) -> JsonObject:
+    """Always answers, since CloudFormation would otherwise wait until its time-out."""
+    answer = {name: event[name] for name in ("StackId", "RequestId", "LogicalResourceId")}
+    try:
+        answer |= {"Status": "SUCCESS", "PhysicalResourceId": _apply(tocsin, event)}
+    except Exception as error:
+        logger.exception("binding failed")
+        answer |= {
+            "Status": "FAILED",
+            "PhysicalResourceId": event.get("PhysicalResourceId", NEVER_BOUND),
+            "Reason": f"{type(error).__name__}: {error}"[:MAX_REASON_CHARACTERS],
+        }
+    # The URL is signed for an empty content type, and urllib would add one.
+    request = urllib.request.Request(
+        event["ResponseURL"], encode(answer), {"Content-Type": ""}, method="PUT"
+    )
+    urllib.request.urlopen(request, timeout=10).close()
+    return answer
+
+
+def _apply(tocsin: Tocsin, event: JsonObject) -> str:
+    """Returns the resource's id. When that changes, CloudFormation goes on to delete the old one."""
+    if event["RequestType"] == "Delete" and event["PhysicalResourceId"] == NEVER_BOUND:
+        return NEVER_BOUND
+    properties = event["ResourceProperties"]
+    tenant, name = properties["Tenant"], properties["Name"]
+    bind(tocsin, tenant, name, None if event["RequestType"] == "Delete" else properties["Arn"])
+    return f"{tenant}/{name}"

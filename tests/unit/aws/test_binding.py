@@ -1,0 +1,101 @@
+"""The custom resource behind `bind_target`, against a stand-in for CloudFormation's answer URL."""
+
+import json
+import threading
+from http.server import BaseHTTPRequestHandler, HTTPServer
+
+import pytest
+
+from tocsin.store.definitions import TARGETS
+from tocsin_functions.admin.binding import handle_binding
+
+MACHINE = "arn:aws:states:us-east-1:123456789012:stateMachine:review"
+FUNCTION = "arn:aws:lambda:us-east-1:123456789012:function:review"
+
+
+@pytest.fixture
+def cloudformation(tocsin):
+    """Sends a request to the resource, and returns the answer that reached the URL."""
+    answers = []
+
+    class Bucket(BaseHTTPRequestHandler):
+        def do_PUT(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            answers.append(json.loads(body))
+            # S3 refuses a content type that the URL was not signed for.
+            self.send_response(403 if self.headers["Content-Type"] else 200)
+            self.end_headers()
+
+    with HTTPServer(("127.0.0.1", 0), Bucket) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01]).start()
+
+        def send(request_type, arn=MACHINE, after=None):
+            event = {
+                "RequestType": request_type,
+                "ResponseURL": f"http://127.0.0.1:{server.server_port}/answer",
+                "StackId": "stack",
+                "RequestId": "request",
+                "LogicalResourceId": "Binding",
+                "ResourceProperties": {"Tenant": "acme", "Name": "review", "Arn": arn},
+            }
+            if after:
+                event["PhysicalResourceId"] = after["PhysicalResourceId"]
+            handle_binding(tocsin, event)
+            return answers.pop()
+
+        yield send
+        server.shutdown()
+
+
+def binding(tocsin):
+    spec = TARGETS.get(tocsin.store, "acme", "review").spec
+    return spec["type"], spec["arn"]
+
+
+def test_creating_binds_the_target_and_answers(tocsin, cloudformation):
+    assert cloudformation("Create") == {
+        "Status": "SUCCESS",
+        "PhysicalResourceId": "acme/review",
+        "StackId": "stack",
+        "RequestId": "request",
+        "LogicalResourceId": "Binding",
+    }
+    assert binding(tocsin) == ("workflow", MACHINE)
+
+
+def test_a_new_arn_keeps_the_resources_id_so_that_no_delete_follows(tocsin, cloudformation):
+    created = cloudformation("Create")
+
+    updated = cloudformation("Update", FUNCTION, after=created)
+
+    assert updated["PhysicalResourceId"] == created["PhysicalResourceId"]
+    assert binding(tocsin) == ("function", FUNCTION)
+
+
+def test_deleting_unbinds(tocsin, cloudformation):
+    deleted = cloudformation("Delete", after=cloudformation("Create"))
+
+    assert deleted["Status"] == "SUCCESS"
+    assert binding(tocsin) == ("workflow", None)
+
+
+def test_a_failed_update_gives_its_reason_and_leaves_the_binding(tocsin, cloudformation):
+    created = cloudformation("Create")
+
+    failed = cloudformation("Update", "arn:aws:sqs:us-east-1:123456789012:review", after=created)
+
+    assert (failed["Status"], failed["PhysicalResourceId"]) == ("FAILED", "acme/review")
+    assert "arn" in failed["Reason"]
+    assert binding(tocsin) == ("workflow", MACHINE)
+
+
+def test_a_creation_that_failed_for_want_of_a_store_can_be_rolled_back(
+    cloudformation, redis_server
+):
+    redis_server.kill()
+
+    failed = cloudformation("Create")
+
+    assert failed["Status"] == "FAILED"
+    assert "The store is not answering" in failed["Reason"]
+    assert cloudformation("Delete", after=failed)["Status"] == "SUCCESS"
