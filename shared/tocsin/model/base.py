@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from tocsin.model.errors import InvalidError
-from tocsin.model.json import Json, JsonObject
+from tocsin.model.json import Json
 from tocsin.model.names import NAME, TARGET_NAME
 
 Item = TypeVar("Item")
@@ -73,12 +73,15 @@ class Input(Model):
         except ValidationError as error:
             raise invalid(error.errors()) from error
 
-    def changed(self, changes: JsonObject) -> Self:
-        return self.parse(self.model_dump() | changes)
+
+# Pydantic would look for the docstrings of `Page[X]` in the source line that first names it.
+_GENERIC = ConfigDict(use_attribute_docstrings=False)
 
 
 class Page(Model, Generic[Item]):
     """Definitions, by name. A page of large items holds fewer than `limit`."""
+
+    model_config = _GENERIC
 
     items: list[Item]
     total: int
@@ -86,6 +89,8 @@ class Page(Model, Generic[Item]):
 
 class LogPage(Model, Generic[Item]):
     """Part of a log, newest first. There is more until `next_cursor` is null."""
+
+    model_config = _GENERIC
 
     items: list[Item]
     next_cursor: str | None

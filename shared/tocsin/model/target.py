@@ -16,10 +16,6 @@ ARN_PATTERN = (
 )
 
 
-def type_of_arn(arn: str) -> TargetType:
-    return "function" if arn.split(":")[2] == "lambda" else "workflow"
-
-
 class Target(Input):
     read_only = frozenset({"created_at", "updated_at", "resolved_arn", "queued", "running", "ways"})
 

@@ -111,6 +111,12 @@ class InputPath(Input):
         return {"path": self.path} if self.is_required else dict(handler(self))
 
 
+def kind_of(fields: JsonObject) -> Kind:
+    if fields.get("schedule_config"):
+        return "scheduled"
+    return "proactive" if fields.get("deadman_config") else "reactive"
+
+
 class Trigger(Input):
     read_only = frozenset(
         {
@@ -171,9 +177,7 @@ class Trigger(Input):
         return self
 
     def kind_of(self) -> Kind:
-        if self.schedule_config:
-            return "scheduled"
-        return "proactive" if self.deadman_config else "reactive"
+        return kind_of(vars(self))
 
 
 class TriggerView(Trigger):

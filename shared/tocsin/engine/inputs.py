@@ -1,0 +1,153 @@
+"""A firing's input: mapped from the event, then checked for its target."""
+
+from typing import NamedTuple
+
+from tocsin.engine.rule_errors import in_field
+from tocsin.model.errors import InvalidError
+from tocsin.model.json import Json, JsonObject, encode, to_text
+from tocsin.model.settings import KIB
+from tocsin.model.trigger import InputPath, Trigger
+from tocsin.rules.paths import MISSING, Path, lookup, parse_path
+from tocsin.rules.schemas import Schema
+from tocsin.rules.templates import compile_mapping
+
+MAX_INPUT_BYTES = 256 * KIB
+PAYLOAD_KEY = "__triggerPayload"
+INSTRUCTIONS_KEY = "__instructions"
+NOTES_KEY = "__notes"
+BREAKS_SCHEMA = "the input breaks the target's input_schema"
+
+_OWN_KEYS = (PAYLOAD_KEY, INSTRUCTIONS_KEY, NOTES_KEY)
+_MAX_VALUE_BYTES = 8 * KIB
+_CUT_MARKER = "… [truncated at 8 KiB]"
+_FEW_PLACEHOLDERS = 16
+
+
+class Checked(NamedTuple):
+    text: str | None
+    """`None` when it is too large to keep."""
+    problem: str | None = None
+
+
+TOO_LARGE = Checked(None, f"the input is over the limit of 256 KiB ({MAX_INPUT_BYTES:,} bytes)")
+
+
+def check_input(value: JsonObject, schema: Schema | None) -> Checked:
+    problems: list[str] = []
+    if schema:
+        # The schema describes the user's input, so Tocsin's own keys cannot break it.
+        own = {key: value[key] for key in _OWN_KEYS if key in value}
+        given = schema.with_defaults({key: value[key] for key in value if key not in own})
+        problems = schema.problems(given)
+        value = given | own
+    encoded = encode(value)
+    if len(encoded) > MAX_INPUT_BYTES:
+        return TOO_LARGE
+    if problems:
+        reason = f"{BREAKS_SCHEMA}: {'; '.join(problems)}"
+        return Checked(encoded.decode(), reason)
+    return Checked(encoded.decode())
+
+
+class Mapping:
+    """A template of any shape, whose result is never too large to encode."""
+
+    def __init__(self, field: str, template: Json) -> None:
+        with in_field(field):
+            self._template = compile_mapping(template)
+        self.paths: tuple[Path, ...] = tuple(self._template.paths)
+        # Each placeholder shares the event's value, for free, until the result is encoded.
+        self._can_balloon = to_text(template).count("{{") > _FEW_PLACEHOLDERS
+
+    def render(self, scope: JsonObject) -> Json:
+        value = self._template.render(scope)
+        if self._can_balloon and _is_far_too_large(value):
+            raise OverflowError("the template's result is too large")
+        return value
+
+
+def _is_far_too_large(value: Json) -> bool:
+    least_bytes, waiting = 0, [value]
+    while waiting and least_bytes <= MAX_INPUT_BYTES:
+        item = waiting.pop()
+        if isinstance(item, str | list | dict):
+            least_bytes += len(item)
+        if isinstance(item, list | dict):
+            waiting.extend(item)
+        if isinstance(item, dict):
+            waiting.extend(item.values())
+    return least_bytes > MAX_INPUT_BYTES
+
+
+class InputBuilder:
+    def __init__(self, spec: Trigger) -> None:
+        _refuse_clashes(spec)
+        mapping = spec.input_mapping
+        self._mapping = Mapping("input_mapping", mapping) if mapping else None
+        self._picks = [_Pick(name, pick) for name, pick in (spec.inputs or {}).items()]
+        self._literal = dict(spec.args or {})
+        if spec.instructions:
+            self._literal[INSTRUCTIONS_KEY] = spec.instructions
+        self._sends_payload = spec.args is not None or (mapping is None and spec.inputs is None)
+        self.mapping_paths = self._mapping.paths if self._mapping else ()
+        self.required_paths = tuple(
+            ("data", *pick.path) for pick in self._picks if pick.spec.is_required
+        )
+
+    def build(
+        self, event: JsonObject, firing_id: str, events: list[Json] | None, schema: Schema | None
+    ) -> Checked:
+        scope = {"event": event, "firing": {"id": firing_id}, "events": events}
+        if events is None:
+            scope["events"] = [event]
+        try:
+            value = self._mapping.render(scope) if self._mapping else {}
+        except OverflowError:
+            return TOO_LARGE
+        missing = [pick for pick in self._picks if not pick.copy(event.get("data"), value)]
+        if self._literal:
+            value = value | self._literal
+        if self._sends_payload:
+            value = value | {PAYLOAD_KEY: event.get("data", event.get("data_base64"))}
+        checked = check_input(value, schema)
+        if missing:
+            names = ", ".join(f"{pick.name} (at {pick.spec.path})" for pick in missing)
+            return Checked(checked.text, f"the payload lacks the required input {names}")
+        return checked
+
+
+class _Pick:
+    def __init__(self, name: str, spec: InputPath) -> None:
+        self.name, self.spec = name, spec
+        with in_field(f"inputs.{name}.path"):
+            self.path = parse_path(spec.path)
+
+    def copy(self, payload: Json, into: JsonObject) -> bool:
+        value = lookup(payload, self.path)
+        if value is MISSING and self.spec.is_required:
+            return False
+        into[self.name] = self.spec.default if value is MISSING else _cut(value)
+        return True
+
+
+def _cut(value: Json) -> Json:
+    encoded = value.encode() if isinstance(value, str) else encode(value)
+    if len(encoded) <= _MAX_VALUE_BYTES:
+        return value
+    return encoded[:_MAX_VALUE_BYTES].decode(errors="ignore") + _CUT_MARKER
+
+
+def _refuse_clashes(spec: Trigger) -> None:
+    if PAYLOAD_KEY in (spec.args or {}):
+        raise InvalidError("args", f"may not hold {PAYLOAD_KEY}: the payload goes there")
+    owners = {}
+    if spec.args is not None:
+        owners[PAYLOAD_KEY] = "args"
+    if spec.instructions:
+        owners[INSTRUCTIONS_KEY] = "instructions"
+    parts = {"input_mapping": spec.input_mapping, "inputs": spec.inputs, "args": spec.args}
+    for field, part in parts.items():
+        for key in part or {}:
+            if key in owners:
+                raise InvalidError(field, f"sets {key!r}, which {owners[key]} sets too")
+            owners[key] = field

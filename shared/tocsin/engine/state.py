@@ -1,0 +1,98 @@
+"""The stages' state during one batch: what has been read, what has changed, and what is due."""
+
+import heapq
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
+from hashlib import blake2b
+from typing import NamedTuple
+
+from tocsin.model.json import JsonObject
+from tocsin.model.records import Slot
+from tocsin.model.time import Millis
+
+Address = tuple[str, str]
+"""A stage's scope, and a key within it."""
+
+_LONGEST_PLAIN_KEY = 63
+
+
+class Found(NamedTuple):
+    slots: Mapping[Address, Slot]
+    sizes: Mapping[str, int]
+    """How many keys each scope that was asked about holds in all."""
+
+
+def digest(text: str) -> str:
+    return blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def slot_key(text: str) -> str:
+    """Bounded in length. A hashed key is longer than any plain one, so the two cannot clash."""
+    return (
+        text
+        if len(text) <= _LONGEST_PLAIN_KEY
+        else blake2b(text.encode(), digest_size=32).hexdigest()
+    )
+
+
+def _nothing_stored(addresses: list[Address]) -> Found:
+    return Found({}, {})
+
+
+class State:
+    """Without `fetch` it is scratch state, which starts empty."""
+
+    def __init__(self, fetch: Callable[[list[Address]], Found] = _nothing_stored) -> None:
+        self.changes: dict[Address, Slot | None] = {}
+        self._fetch = fetch
+        self._slots: dict[Address, Slot | None] = {}
+        self._stored_sizes: dict[str, int] = {}
+        self._growth: Counter[str] = Counter()
+        self._timers: list[tuple[Millis, Address]] = []
+
+    def absorb(self, found: Found) -> None:
+        self._stored_sizes.update(found.sizes)
+        for address, slot in found.slots.items():
+            if address not in self._slots:
+                self._slots[address] = slot
+                heapq.heappush(self._timers, (slot.due, address))
+
+    def load(self, addresses: Iterable[Address]) -> None:
+        """Read many at once. `get` reads whatever this missed, one round trip each."""
+        wanted = list({address for address in addresses if address not in self._slots})
+        if wanted:
+            self.absorb(self._fetch(wanted))
+            for address in wanted:
+                self._slots.setdefault(address, None)
+
+    def get(self, address: Address) -> Slot | None:
+        if address not in self._slots:
+            self.load([address])
+        return self._slots[address]
+
+    def size(self, scope: str) -> int:
+        """Known once any key of the scope has been read."""
+        return self._stored_sizes.get(scope, 0) + self._growth[scope]
+
+    def put(self, address: Address, due: Millis, value: JsonObject) -> None:
+        before = self.get(address)
+        if before is None:
+            self._growth[address[0]] += 1
+        if before is None or before.due != due:
+            heapq.heappush(self._timers, (due, address))
+        self._slots[address] = self.changes[address] = Slot(due, value)
+
+    def remove(self, address: Address) -> None:
+        if self.get(address) is not None:
+            self._growth[address[0]] -= 1
+            self._slots[address] = self.changes[address] = None
+
+    def take_due(self, before: Millis) -> tuple[Address, Slot] | None:
+        """Remove and return the earliest slot that is due before that time."""
+        while self._timers and self._timers[0][0] < before:
+            due, address = heapq.heappop(self._timers)
+            slot = self._slots[address]
+            if slot is not None and slot.due == due:
+                self.remove(address)
+                return address, slot
+        return None

@@ -1,0 +1,93 @@
+"""What the store keeps. A later release must still read these: add fields only with defaults."""
+
+from typing import Literal
+
+from msgspec import Struct, field
+
+from tocsin.model.json import JsonObject
+from tocsin.model.position import Position
+from tocsin.model.time import Millis
+
+FORMAT = 1
+
+
+class Definition(Struct, kw_only=True):
+    """A trigger, target, webhook, custom type or API key. `spec` is in the API's own fields."""
+
+    format: int = FORMAT
+    spec: JsonObject
+    created_at: Millis
+    updated_at: Millis
+
+
+class TriggerRecord(Definition, kw_only=True):
+    uid: str
+    """Tells this trigger from an earlier one of the same name."""
+    scopes: dict[str, str] = field(default_factory=dict)
+    """For each stage that keeps state, the name under which it keeps it."""
+    claims: list[str] = field(default_factory=list)
+    """What no other trigger may have: its `key`, and its schedule."""
+    disabled_reason: str | None = None
+
+
+class SecretRecord(Definition, kw_only=True):
+    """A webhook or an API key."""
+
+    secret: str
+    """Hashed where that is enough, otherwise encrypted."""
+
+
+class FiringRecord(Struct, kw_only=True, omit_defaults=True):
+    """A firing without its input and output. Lua reads and writes this, so it stays flat."""
+
+    format: int
+    id: str
+    status: Literal["queued", "started", "succeeded", "failed", "delivered", "dead", "cancelled"]
+    target: str
+    target_type: Literal["workflow", "function"]
+    created_at: Millis
+    trigger: str | None = None
+    trigger_uid: str | None = None
+    event_position: Position | None = None
+    caused_by: str | None = None
+    chain: str = ""
+    retry_of: str | None = None
+    gate: str | None = None
+    """The throttle that it must pass: `period:limit:key`."""
+    bad_input: bool = False
+    error: str | None = None
+
+    attempts: int = 0
+    unanswered: int = 0
+    """Attempts that may have started it without our hearing so."""
+    reported: int = 0
+    """The last attempt whose failure was recorded."""
+    claimed_at: Millis | None = None
+    """The first claim since it was last queued. From then on it holds a slot."""
+    arn: str | None = None
+    """Pinned at the first claim. Empty for the target's default ARN."""
+    denied_since: Millis | None = None
+    execution_arn: str | None = None
+    cancelling: bool = False
+    started_at: Millis | None = None
+    finished_at: Millis | None = None
+
+    def log_fields(self, tenant: str) -> JsonObject:
+        names = {"trigger": self.trigger, "target": self.target, "position": self.event_position}
+        return {"tenant": tenant, "firing_id": self.id} | names
+
+
+class VerdictRecord(Struct, array_like=True):
+    position: Position
+    trigger: str
+    trigger_uid: str
+    verdict: str
+    reason: str = ""
+    firing_id: str | None = None
+
+
+class Slot(Struct, array_like=True):
+    """One key's state in one stage. All state has a time at which its stage looks at it again."""
+
+    due: Millis
+    value: JsonObject
