@@ -1,0 +1,146 @@
+"""Reading what is to be decided, and committing what was, under the tenant's revision."""
+
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from secrets import token_hex
+from typing import NamedTuple
+
+from tocsin.engine.decide import FOREVER, Batch, Progress
+from tocsin.engine.decisions import Decisions
+from tocsin.engine.state import State
+from tocsin.model import position
+from tocsin.model.json import JsonObject, to_text
+from tocsin.model.position import Position
+from tocsin.model.records import VerdictRecord
+from tocsin.model.settings import MIB
+from tocsin.model.time import Millis
+from tocsin.store import log, outbox, scopes
+from tocsin.store.connection import Store
+
+BATCH_EVENTS = 500
+_BATCH_BYTES = 2 * MIB
+_MOST_SCOPES = 500
+
+
+class Observation(NamedTuple):
+    name: str
+    at: Millis
+    sample: str | None
+
+
+@dataclass(frozen=True)
+class Snapshot:
+    """A tenant at one revision. A commit made from it succeeds only while that revision stands."""
+
+    tenant: str
+    now: Millis
+    revision: str
+    definitions_version: str
+    cursor: Position
+    batch: Batch
+    texts: list[str]
+    state: State
+    overdue_waits: list[str]
+    queued: dict[str, int]
+    turn: str | None
+
+
+def read(store: Store, tenant: str, *, insist: bool, most: int = BATCH_EVENTS) -> Snapshot | None:
+    """`None` while it is another writer's turn. `insist` takes the turn until the commit."""
+    turn = token_hex(8) if insist else None
+    reply = store.run(
+        "open_batch",
+        store.keys(tenant),
+        count=most,
+        bytes=_BATCH_BYTES,
+        most_scopes=_MOST_SCOPES,
+        turn=turn,
+    )
+    if reply is None:
+        return None
+    now, revision, version, cursor, resume_after, texts, complete, timers, waits, queued = reply
+    events = log.decode_events(texts)
+    state = State(lambda addresses: scopes.fetch(store, tenant, addresses))
+    known_until = FOREVER
+    if timers and most:
+        horizon = complete or position.arrival(events[-1]["position"])
+        known_until = _load_timers(store, tenant, timers, horizon, state)
+    return Snapshot(
+        tenant=tenant,
+        now=now,
+        revision=revision,
+        definitions_version=version,
+        cursor=cursor,
+        batch=Batch(events, complete, known_until, resume_after),
+        texts=texts,
+        state=state,
+        overdue_waits=waits,
+        queued=dict(zip(queued[::2], map(int, queued[1::2]), strict=True)),
+        turn=turn,
+    )
+
+
+def _load_timers(
+    store: Store, tenant: str, timers: list[str], horizon: Millis, state: State
+) -> Millis:
+    names, times = timers[::2], timers[1::2]
+    found, left_out = scopes.fetch_due(store, tenant, names[:_MOST_SCOPES], horizon)
+    state.absorb(found)
+    return min(left_out or FOREVER, int(times[-1]) if len(names) > _MOST_SCOPES else FOREVER)
+
+
+def commit(
+    store: Store,
+    snapshot: Snapshot,
+    decisions: Decisions,
+    progress: Progress,
+    waited: Collection[str] = (),
+    observed: Sequence[Observation] = (),
+) -> Millis | None:
+    """How long until the tenant is next due (-1: never), or `None` if the revision has moved."""
+    keys = store.keys(snapshot.tenant)
+    events = snapshot.batch.events[: progress.decided]
+    in_batch = {event["position"] for event in events} if decisions.verdicts else set()
+    later = {
+        (row.position, row.trigger_uid): row
+        for row in decisions.verdicts
+        if row.position not in in_batch
+    }
+    verdicts = [row for row in decisions.verdicts if row.position in in_batch]
+    writes = scopes.writes_for(decisions.state.changes, waited)
+    delay: Millis | None = store.run(
+        "commit",
+        keys,
+        keys.of_scopes([write.name for write in writes]),
+        revision=snapshot.revision,
+        new_revision=token_hex(8),
+        turn=snapshot.turn,
+        resume_after=progress.resume_after,
+        batch=_batch_record(events, snapshot.texts, verdicts) if events else None,
+        later_verdicts=[(row.position, to_text(row)) for row in later.values()],
+        scopes=writes,
+        firings=outbox.rows_for(decisions.firings),
+        events=list(map(to_text, decisions.events)),
+        observed=observed,
+        limits=store.limits,
+    )
+    return delay
+
+
+def _batch_record(
+    events: Sequence[JsonObject], texts: list[str], verdicts: list[VerdictRecord]
+) -> JsonObject:
+    sizes = list(map(len, map(str.encode, texts[: len(events)])))
+    transient = {
+        event["position"]: size
+        for event, size in zip(events, sizes, strict=True)
+        if "transient" in event
+    }
+    return {
+        "last": events[-1]["position"],
+        "count": len(events),
+        "kept_bytes": sum(sizes) - sum(transient.values()),
+        "transient": list(transient),
+        "transient_bytes": sum(transient.values()),
+        "verdicts": to_text([row for row in verdicts if row.position not in transient]),
+    }

@@ -1,0 +1,35 @@
+"""The names of Redis keys.
+
+A tenant hashes to a partition, and the partition is the hash tag of all its keys. So one script
+can change a tenant's keys together with its partition's lists of due work, on a cluster too.
+"""
+
+from zlib import crc32
+
+PARTITIONS = 16
+"""Part of the storage format: changing it would move tenants away from their data."""
+
+_SHARED_BY_PARTITION = frozenset({"due_decide", "due_launch", "due_check", "dispatcher"})
+
+
+def partition_of(tenant: str) -> int:
+    return crc32(tenant.encode()) % PARTITIONS
+
+
+class Keys:
+    def __init__(self, prefix: str, partition: int, tenant: str = "") -> None:
+        self.tenant = tenant
+        self._partition = f"{prefix}:{{{partition}}}:"
+        self._tenant = f"{self._partition}t:{tenant}:"
+
+    def __getitem__(self, name: str) -> str:
+        return (self._partition if name in _SHARED_BY_PARTITION else self._tenant) + name
+
+    def values(self, scope: str) -> str:
+        return self[f"state:{scope}"]
+
+    def times(self, scope: str) -> str:
+        return self[f"times:{scope}"]
+
+    def of_scopes(self, scopes: list[str]) -> list[str]:
+        return [key for scope in scopes for key in (self.values(scope), self.times(scope))]

@@ -1,0 +1,26 @@
+-- uses: due position activity
+
+-- Adds events, each a JSON object, to the log, and returns their positions. `clock` is a time that
+-- the dispatcher has already acted on: nothing may arrive before it, even if the clock steps back.
+local function append(events)
+  if #events == 0 then return {} end
+  local meta = call('HMGET', key.meta, 'last', 'clock')
+  local last_time, count = split_position(meta[1] or '0-0')
+  local time = math.max(now, last_time, tonumber(meta[2]) or 0)
+  if time > last_time then count = -1 end
+
+  local positions, bytes = {}, 0
+  for i, event in ipairs(events) do
+    local position = time .. '-' .. (count + i)
+    local stored = '{"position":"' .. position .. '","tenantid":"' .. args.tenant .. '",'
+      .. string.sub(event, 2)
+    call('XADD', key.events, position, 'v1', stored)
+    positions[i], bytes = position, bytes + #stored
+  end
+  call('HSET', key.meta, 'last', positions[#positions])
+  call('HINCRBY', key.meta, 'backlog', #events)
+  call('HINCRBY', key.meta, 'bytes', bytes)
+  count_activity('events', #events)
+  mark_due(key.due_decide, 'decide', now)
+  return positions
+end

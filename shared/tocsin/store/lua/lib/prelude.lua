@@ -1,0 +1,33 @@
+-- Begins every script. Arguments come as one MessagePack table, in which payloads are plain
+-- strings: cjson would turn [] into {} and round numbers, so no script may decode one.
+-- Redis does not roll back, so a script checks before it writes. A reply can be lost, so a script
+-- is safe to run twice.
+
+local args = cmsgpack.unpack(ARGV[1])
+local call = redis.call
+
+local now = args.now
+if not now then
+  local time = call('TIME')
+  now = time[1] * 1000 + math.floor(time[2] / 1000)
+end
+
+local function first_score(zset)
+  return tonumber(call('ZRANGE', zset, 0, 0, 'WITHSCORES')[2])
+end
+
+local function due_members(zset, time, count)
+  return call('ZRANGE', zset, '-inf', time, 'BYSCORE', 'LIMIT', 0, count)
+end
+
+local function earlier(a, b)
+  if a and b then return math.min(a, b) end
+  return a or b
+end
+
+-- unpack() fails past about 8,000 values. The chunk is even, so pairs stay together.
+local function call_in_chunks(command, name, values)
+  for from = 1, #values, 1000 do
+    call(command, name, unpack(values, from, math.min(from + 999, #values)))
+  end
+end

@@ -1,0 +1,56 @@
+-- uses: due
+-- A scope has two keys: a hash of values and a sorted set of when each is due. They are the
+-- script's first extra keys, in the order of `args.scopes`. `timers` holds each scope's earliest.
+
+local WAIT_SPACING = 5000
+local WAIT_GRACE = 30000
+local LONGEST_WAIT = 30 * 86400000
+
+local function scope_keys(index)
+  return extra_key(2 * index - 1), extra_key(2 * index)
+end
+
+-- Sees that one Step Functions wait is running that ends by the scope's earliest deadline.
+-- `ended` is the time of a wait that has just called back.
+local function arm_wait(scope, earliest, ended)
+  local running = tonumber(call('ZSCORE', key.waits, scope))
+  if running and (running == ended or running + WAIT_GRACE <= now) then
+    call('ZREM', key.waits, scope)
+    running = nil
+  end
+  if not earliest then return end
+  local time = math.min(math.max(earliest + 1, now + WAIT_SPACING), now + LONGEST_WAIT)
+  time = math.ceil(time / 1000) * 1000 -- A Wait state cuts off the fraction.
+  if running and running <= time + WAIT_SPACING then return end
+  call('ZADD', key.waits, time, scope)
+  call('ZADD', key.wait_starts, now, scope)
+  mark_due(key.due_launch, 'launch', now)
+  mark_due(key.due_decide, 'decide', time + WAIT_GRACE)
+end
+
+local function write_scopes()
+  for index, scope in ipairs(args.scopes) do
+    local values, times = scope_keys(index)
+    if scope.is_dropped then
+      call('UNLINK', values, times)
+      call('ZREM', key.waits, scope.name)
+    end
+    call_in_chunks('HDEL', values, scope.removed)
+    call_in_chunks('ZREM', times, scope.removed)
+    call_in_chunks('HSET', values, scope.values)
+    call_in_chunks('ZADD', times, scope.times)
+    local earliest = first_score(times)
+    if earliest then
+      call('ZADD', key.timers, earliest, scope.name)
+    else
+      call('ZREM', key.timers, scope.name)
+    end
+    if scope.has_wait then arm_wait(scope.name, earliest) end
+  end
+end
+
+-- A timer fires once the time is past it, not at it.
+local function next_timer()
+  local timer, wait = first_score(key.timers), first_score(key.waits)
+  return earlier(timer and timer + 1, wait and wait + WAIT_GRACE)
+end

@@ -1,0 +1,47 @@
+"""Puts a Lua script together from `lua/`.
+
+A line `-- uses: a b` brings in `lua/lib/a.lua` and `lua/lib/b.lua`. Every `key.name` in the result
+is declared to Redis, and any further keys are reached with `extra_key(n)`.
+"""
+
+import re
+from functools import cache
+from hashlib import sha1
+from pathlib import Path
+from typing import NamedTuple
+
+_FOLDER = Path(__file__).with_name("lua")
+
+
+class Script(NamedTuple):
+    source: str
+    sha: str
+    key_names: tuple[str, ...]
+
+
+def _with_libraries(source: str, libraries: dict[str, str]) -> None:
+    for line in re.findall(r"^-- uses: (.+)$", source, re.MULTILINE):
+        for name in line.split():
+            if name not in libraries:
+                library = (_FOLDER / "lib" / f"{name}.lua").read_text(encoding="utf-8")
+                _with_libraries(library, libraries)
+                libraries[name] = library
+
+
+@cache
+def load_script(name: str) -> Script:
+    shebang, _, body = (_FOLDER / f"{name}.lua").read_text(encoding="utf-8").partition("\n")
+    libraries: dict[str, str] = {}
+    _with_libraries(f"-- uses: prelude\n{body}", libraries)
+    code = "\n".join([*libraries.values(), body])
+    names = tuple(sorted(set(re.findall(r"\bkey\.([a-z_]+)", code))))
+    table = ", ".join(f"{key} = KEYS[{index}]" for index, key in enumerate(names, start=1))
+    source = "\n".join(
+        [
+            shebang,
+            f"local key = {{ {table} }}",
+            f"local function extra_key(index) return KEYS[{len(names)} + index] end",
+            code,
+        ]
+    )
+    return Script(source, sha1(source.encode(), usedforsecurity=False).hexdigest(), names)

@@ -1,0 +1,47 @@
+"""Where a target's name leads."""
+
+from typing import Literal
+
+from tocsin.model.errors import InvalidError
+from tocsin.model.records import FiringRecord
+from tocsin.model.settings import Settings
+
+_LONGEST_NAME = {"workflow": 80, "function": 64}
+
+
+def _arn(settings: Settings, target_type: str, name: str) -> str:
+    service, kind = (
+        ("lambda", "function") if target_type == "function" else ("states", "stateMachine")
+    )
+    place = f"{settings.aws_region}:{settings.aws_account}"
+    return f"arn:{settings.aws_partition}:{service}:{place}:{kind}:{name}"
+
+
+def type_of_arn(arn: str) -> Literal["workflow", "function"]:
+    return "function" if arn.split(":")[2] == "lambda" else "workflow"
+
+
+def default_arn(settings: Settings, tenant: str, target_type: str, name: str) -> str:
+    return _arn(settings, target_type, f"{settings.prefix}_{tenant}_{name}")
+
+
+def check_length(field: str, default: str, target_type: str) -> None:
+    name, longest = default.rpartition(":")[2], _LONGEST_NAME[target_type]
+    if len(name) > longest:
+        reason = f"the {target_type} would be {name}, and AWS allows only {longest} characters"
+        raise InvalidError(field, reason)
+
+
+def wait_machine_arn(settings: Settings) -> str:
+    return _arn(settings, "workflow", f"{settings.prefix}-deadman-wait")
+
+
+def arn_of(settings: Settings, tenant: str, firing: FiringRecord) -> str:
+    """For a firing that has been claimed."""
+    return firing.arn or default_arn(settings, tenant, firing.target_type, firing.target)
+
+
+def execution_arn(machine_arn: str, name: str) -> str:
+    """An execution's ARN leaves out the version or alias that it was started through."""
+    parts = machine_arn.split(":")
+    return ":".join([*parts[:5], "execution", parts[6], name])
