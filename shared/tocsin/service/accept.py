@@ -1,0 +1,82 @@
+"""Taking emitted events into a tenant's log."""
+
+import logging
+from collections.abc import Sequence
+from functools import lru_cache
+from uuid import uuid4
+
+from tocsin.engine.own_events import cause_of
+from tocsin.engine.state import digest
+from tocsin.model.event import Receipt
+from tocsin.model.json import JsonObject, decode, to_text
+from tocsin.model.records import Definition
+from tocsin.model.time import DAY, MINUTE, rfc3339
+from tocsin.rules.schemas import Schema
+from tocsin.service.context import Tocsin
+from tocsin.store import firings, log
+
+logger = logging.getLogger(__name__)
+
+_MOST_CHECKED = 50
+
+
+def accept(
+    tocsin: Tocsin, tenant: str, events: Sequence[JsonObject], cause: str | None = None
+) -> list[Receipt]:
+    """All of them or none. `cause` is the id of the firing whose work is emitting them."""
+    firing = firings.record(tocsin.store, tenant, cause) if cause else None
+    extensions = cause_of(firing) if firing else {}
+    warnings = ["X-Tocsin-Cause names no firing that is kept"] if cause and not firing else []
+    offers = [offer(tocsin, event | extensions) for event in events]
+    types = list({event["type"] for event in events})
+    accepted, custom_types = log.accept(tocsin.store, tenant, offers, types)
+    problems = _schema_problems(events, custom_types)
+    return [
+        receipt(tenant, offered.event, place, warnings + problems.get(index, []))
+        for index, (offered, place) in enumerate(zip(offers, accepted, strict=True))
+    ]
+
+
+def offer(tocsin: Tocsin, given: JsonObject) -> log.Offer:
+    defaults = {
+        "specversion": "1.0",
+        "id": str(uuid4()),
+        "time": rfc3339(tocsin.store.local_time()),
+    }
+    event = defaults | given
+    identity = digest(to_text([event["source"], event["id"], event["type"]]))
+    # An id of our own is remembered only for as long as we might send it to the store again.
+    return log.Offer(event, identity, DAY if "id" in given else MINUTE)
+
+
+def receipt(tenant: str, event: JsonObject, place: log.Accepted, warnings: list[str]) -> Receipt:
+    fields = {"tenant": tenant, "event_id": event["id"], "position": place.position}
+    fields |= {"type": event["type"], "source": event["source"], "duplicate": place.is_repeat}
+    logger.info("event accepted", extra=fields)
+    return Receipt(
+        id=event["id"], position=place.position, duplicate=place.is_repeat, warnings=warnings
+    )
+
+
+@lru_cache(maxsize=256)
+def _schema(text: str) -> Schema:
+    return Schema(decode(text))
+
+
+def _schema_problems(
+    events: Sequence[JsonObject], custom_types: dict[str, Definition]
+) -> dict[int, list[str]]:
+    declared = {name: spec for name, kind in custom_types.items() if (spec := kind.spec["schema"])}
+    if not declared:
+        return {}
+    schemas = {name: _schema(to_text(spec)) for name, spec in declared.items()}
+    problems: dict[int, list[str]] = {}
+    for index, event in enumerate(events):
+        if event["type"] not in schemas:
+            continue
+        # One check is bounded, but a batch of checks that each use up their budget is not.
+        if len(problems) >= _MOST_CHECKED:
+            problems[index] = [f"not checked: {_MOST_CHECKED} earlier events broke their schemas"]
+        elif found := schemas[event["type"]].problems(event.get("data")):
+            problems[index] = found
+    return problems

@@ -1,0 +1,48 @@
+"""What the use cases work with. A handler builds one, once."""
+
+import threading
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Self
+
+from tocsin.model.settings import Settings
+from tocsin.service.secrets import reveal
+from tocsin.store.connection import Store
+from tocsin.targets.aws import Aws
+
+if TYPE_CHECKING:
+    from tocsin.service.rulebook import Rulebook
+
+
+class Tally:
+    """Figures for the metrics, gathered from many threads."""
+
+    def __init__(self) -> None:
+        self._figures: Counter[str] = Counter()
+        self._lock = threading.Lock()
+
+    def add(self, name: str, count: int = 1) -> None:
+        with self._lock:
+            self._figures[name] += count
+
+    def peak(self, name: str, value: int) -> None:
+        with self._lock:
+            self._figures[name] = max(self._figures[name], value)
+
+    def take(self) -> Counter[str]:
+        with self._lock:
+            figures, self._figures = self._figures, Counter()
+        return figures
+
+
+@dataclass(frozen=True, eq=False)
+class Tocsin:
+    settings: Settings
+    store: Store
+    aws: Aws
+    tally: Tally = field(default_factory=Tally)
+    rulebooks: "dict[str, Rulebook]" = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, settings: Settings) -> Self:
+        return cls(settings, Store(settings, lambda: reveal(settings.redis_password)), Aws())

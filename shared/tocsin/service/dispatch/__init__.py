@@ -1,0 +1,1 @@
+"""The dispatcher's threads, which call the use cases for whichever tenant is due."""

@@ -1,0 +1,46 @@
+"""Keeps calls within one of AWS's quotas."""
+
+import threading
+import time
+from collections.abc import Callable
+
+_BACK_OFF = 0.8
+_RECOVERY_PER_SECOND = 0.05
+
+
+class Pace:
+    """A token bucket that slows down when AWS throttles, since others share the quota."""
+
+    def __init__(self, rate: float, clock: Callable[[], float] = time.monotonic) -> None:
+        self._full_rate = self._rate = self._tokens = rate
+        self._clock = clock
+        self._filled_at = clock()
+        self._slowed_at = float("-inf")
+        self._lock = threading.Lock()
+
+    def available(self) -> int:
+        with self._lock:
+            now = self._clock()
+            elapsed, self._filled_at = now - self._filled_at, now
+            recovered = self._rate + self._full_rate * _RECOVERY_PER_SECOND * elapsed
+            self._tokens = min(max(1, self._full_rate), self._tokens + self._rate * elapsed)
+            self._rate = min(self._full_rate, recovered)
+            return max(0, int(self._tokens))
+
+    def wait(self) -> int:
+        """Until at least one call may be made. Returns how many may."""
+        while not (count := self.available()):
+            time.sleep(1 / self._rate)
+        return count
+
+    def spend(self, count: int) -> None:
+        with self._lock:
+            self._tokens -= count
+
+    def slow_down(self) -> None:
+        with self._lock:
+            self._tokens = min(self._tokens, 0)
+            # Calls that were in flight together are refused together, and count once.
+            if self._clock() - self._slowed_at >= 0.25:
+                self._slowed_at = self._clock()
+                self._rate = max(min(1, self._full_rate), self._rate * _BACK_OFF)

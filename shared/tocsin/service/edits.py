@@ -1,0 +1,26 @@
+"""What PUT and PATCH mean, for every kind of definition."""
+
+from dataclasses import dataclass
+from typing import TypeVar
+
+from tocsin.model.base import Input
+from tocsin.model.errors import InvalidError
+from tocsin.model.json import JsonObject
+from tocsin.model.records import Definition
+
+Spec = TypeVar("Spec", bound=Input)
+
+
+@dataclass(frozen=True)
+class Edit:
+    sent: JsonObject
+    replace: bool = False
+    dry_run: bool = False
+
+    def apply(
+        self, kind: type[Spec], name_field: str, name: str, before: Definition | None
+    ) -> Spec:
+        if self.sent.get(name_field) not in (None, name):
+            raise InvalidError(name_field, f"must be {name}, as in the path: it cannot be changed")
+        kept = before.spec if before and not self.replace else {}
+        return kind.parse(kept | self.sent | {name_field: name})

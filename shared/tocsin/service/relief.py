@@ -1,0 +1,25 @@
+"""Giving up history when the store is so full that events are being refused."""
+
+import logging
+
+from tocsin.service.context import Tocsin
+from tocsin.store import partitions
+
+logger = logging.getLogger(__name__)
+
+_HEADROOM_PERCENT = 5
+_MOST_ROUNDS = 20
+
+
+def relieve(tocsin: Tocsin, partition: int, memory_percent: int) -> None:
+    """Each tenant gives a little in turn, oldest first, until there is some headroom."""
+    store = tocsin.store
+    if memory_percent < store.limits.memory_percent:
+        return
+    goal = store.limits.memory_percent - _HEADROOM_PERCENT
+    tenants = partitions.tenants_with_history(store, partition)
+    for _ in range(_MOST_ROUNDS):
+        tenants = [tenant for tenant in tenants if partitions.shed_history(store, tenant, goal)]
+        if not tenants:
+            break
+        logger.warning("history dropped to free memory", extra={"tenants": len(tenants)})

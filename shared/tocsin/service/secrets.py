@@ -1,0 +1,53 @@
+"""The operator's secrets, and the encryption of tenants' secrets with one of them."""
+
+from base64 import urlsafe_b64encode
+from hashlib import sha256
+from typing import TYPE_CHECKING, NamedTuple
+
+from tocsin.model.errors import UnavailableError
+from tocsin.model.settings import Secret, Settings
+
+if TYPE_CHECKING:
+    from cryptography.fernet import Fernet
+
+_CACHE_SECONDS = 60
+
+
+class Decrypted(NamedTuple):
+    text: str
+    has_newest_key: bool
+
+
+def reveal(secret: Secret) -> str | None:
+    if secret.value or not secret.arn:
+        return secret.value
+    from aws_lambda_powertools.utilities import parameters
+
+    try:
+        return str(parameters.get_secret(secret.arn, max_age=_CACHE_SECONDS)).strip()
+    except parameters.GetParameterError as error:
+        raise UnavailableError("A secret could not be read from Secrets Manager.") from error
+
+
+def _ciphers(settings: Settings) -> "list[Fernet]":
+    from cryptography.fernet import Fernet
+
+    keys = (reveal(settings.encryption_keys) or "").replace(",", " ").split()
+    if not keys:
+        raise UnavailableError("The operator has not set TOCSIN_ENCRYPTION_KEYS.")
+    return [Fernet(urlsafe_b64encode(sha256(key.encode()).digest())) for key in keys]
+
+
+def encrypt(settings: Settings, text: str) -> str:
+    return _ciphers(settings)[0].encrypt(text.encode()).decode()
+
+
+def decrypt(settings: Settings, token: str) -> Decrypted:
+    from cryptography.fernet import InvalidToken
+
+    for age, cipher in enumerate(_ciphers(settings)):
+        try:
+            return Decrypted(cipher.decrypt(token).decode(), has_newest_key=age == 0)
+        except InvalidToken:
+            continue
+    raise UnavailableError("No key in TOCSIN_ENCRYPTION_KEYS opens this webhook's secret.")

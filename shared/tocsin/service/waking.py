@@ -1,0 +1,34 @@
+"""What happens when a deadman's wait ends: its tenant is served, dispatcher or no dispatcher."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from tocsin.model.errors import UnavailableError
+from tocsin.model.time import Millis
+from tocsin.service import launching
+from tocsin.service.context import Tocsin
+from tocsin.service.deciding import decide_batch
+from tocsin.store import scopes
+
+_AT_ONCE = 16
+_SOON: Millis = 20
+
+
+def wake(tocsin: Tocsin, tenant: str, scope: str, until: Millis, seconds: float) -> None:
+    """A wait left over from a trigger that was deleted, paused or edited finds nothing to do."""
+    began = time.monotonic()
+    while 0 <= (delay := decide_batch(tocsin, tenant)) <= _SOON:
+        if time.monotonic() - began > seconds / 3:
+            break
+        if delay:
+            time.sleep(delay / 1000)
+    scopes.rearm_waits(tocsin.store, tenant, [scope], ended=until)
+
+    with ThreadPoolExecutor(_AT_ONCE) as threads:
+        next_in, errors = 0, []
+        while next_in == 0 and time.monotonic() - began < seconds:
+            starts, next_in = launching.claim(tocsin, tenant, _AT_ONCE)
+            errors += [error for error in threads.map(lambda start: start(), starts) if error]
+    if any(error.kind in ("passing", "throttled") for error in errors):
+        # If the dispatcher is down, only the wait's own retries will come back for these.
+        raise UnavailableError("Some starts failed, and are to be tried again.")
