@@ -35,7 +35,7 @@ def handle_binding(tocsin: Tocsin, event: JsonObject) -> JsonObject:
 
 
 def _apply(tocsin: Tocsin, event: JsonObject) -> str:
-    """Returns the resource's id. When that changes, CloudFormation goes on to delete the old one."""
+    """Returns the resource's id. When that changes, CloudFormation deletes the old one."""
     if event["RequestType"] == "Delete" and event["PhysicalResourceId"] == NEVER_BOUND:
         return NEVER_BOUND
     properties = event["ResourceProperties"]

@@ -1,0 +1,1 @@
+"""Everything in the API except taking in events."""

@@ -1,0 +1,40 @@
+"""The admin function's routes, and the document that describes the whole API."""
+
+from functools import cache
+
+from tocsin.model.json import JsonObject
+from tocsin.service.context import Tocsin
+from tocsin_functions.admin.openapi import describe
+from tocsin_functions.admin.routes import (
+    catalog,
+    events,
+    firings,
+    keys,
+    replays,
+    status,
+    targets,
+    triggers,
+    webhooks,
+)
+from tocsin_functions.emit import routes as emit
+from tocsin_functions.http.api import Api
+from tocsin_functions.http.routes import Call, Routes
+from tocsin_functions.webhook import routes as deliveries
+
+_document = Routes("Status")
+_MODULES = (triggers, replays, events, catalog, webhooks, targets, firings, keys, status)
+
+# An API Gateway route cannot end in a slash, so an emit that does is sent to this function.
+ADMIN_ROUTES: list[Routes] = [*(module.route for module in _MODULES), emit.route, _document]
+ALL_ROUTES = [*ADMIN_ROUTES, deliveries.route]
+
+
+@_document("GET", "/openapi.json", "no token")
+def openapi_document(call: Call) -> JsonObject:
+    """Describe every route."""
+    return _description(call.tocsin)
+
+
+@cache
+def _description(tocsin: Tocsin) -> JsonObject:
+    return describe(Api(tocsin, ALL_ROUTES))

@@ -1,0 +1,75 @@
+"""Completes Powertools' OpenAPI document with what it cannot see from the routes' types."""
+
+import re
+from http import HTTPStatus
+
+from tocsin.model.base import Problem
+from tocsin.model.json import JsonObject, decode
+from tocsin.model.names import TENANT
+from tocsin_functions.http import problems
+from tocsin_functions.http.api import Api
+from tocsin_functions.http.routes import Route
+
+_SCHEMAS = "#/components/schemas/"
+_TEXT = {"type": "string"}
+_EMITTED = {
+    "type": "object",
+    "description": "Or a CloudEvent, in structured, batch or binary mode.",
+    "properties": {
+        "type": _TEXT,
+        "source": _TEXT,
+        "id": _TEXT,
+        "subject": _TEXT,
+        "time": _TEXT | {"format": "date-time"},
+        "data": {},
+    },
+    "required": ["type"],
+}
+_EMIT_BODY = {"anyOf": [_EMITTED, {"type": "array", "items": _EMITTED}]}
+
+
+def describe(api: Api) -> JsonObject:
+    document: JsonObject = decode(api.resolver.get_openapi_json_schema(title="Tocsin", version="1"))
+    schemas = document["components"]["schemas"]
+    for unused in ("HTTPValidationError", "ValidationError"):
+        schemas.pop(unused, None)
+    problem = Problem.model_json_schema(ref_template=_SCHEMAS + "{model}")
+    schemas |= problem.pop("$defs") | {"Problem": problem}
+    document["components"]["securitySchemes"] = {"token": {"type": "http", "scheme": "bearer"}}
+    for route in api.routes:
+        path = re.sub(r"<(\w+)>", r"{\1}", route.path)
+        _complete(document["paths"][path][route.method.lower()], route)
+    return document
+
+
+def _complete(operation: JsonObject, route: Route) -> None:
+    content = operation["responses"][str(route.statuses[0])].get("content")
+    operation["responses"] = {
+        str(status): {"description": HTTPStatus(status).phrase}
+        | ({} if status == HTTPStatus.NO_CONTENT else {"content": content})
+        for status in route.statuses
+    }
+    problem = {problems.CONTENT_TYPE: {"schema": {"$ref": _SCHEMAS + "Problem"}}}
+    operation["responses"]["4XX"] = {"description": "Refused: see `detail`", "content": problem}
+    operation["responses"]["503"] = {
+        "description": "Try again after `Retry-After`",
+        "content": problem,
+    }
+    if route.reads_raw_body:
+        schema = _EMIT_BODY if route.access == "emitter" else {}
+        operation["requestBody"] = {"content": {"application/json": {"schema": schema}}}
+    if route.access == "no token":
+        return
+    operation["security"] = [{"token": []}]
+    operation["x-role"] = route.access
+    parameters = operation.setdefault("parameters", [])
+    parameters.append(_header("X-Tenant-Id", "The tenant that the operator acts for.", TENANT))
+    if route.access == "emitter":
+        parameters.append(
+            _header("X-Tocsin-Cause", "The firing whose work emits this.", "[a-z0-9-]+")
+        )
+
+
+def _header(name: str, description: str, pattern: str) -> JsonObject:
+    schema = _TEXT | {"pattern": f"^{pattern}$"}
+    return {"name": name, "in": "header", "description": description, "schema": schema}

@@ -1,0 +1,1 @@
+"""The admin routes, one module for each thing that they manage."""

@@ -1,0 +1,32 @@
+from tocsin.model.firing import Firing
+from tocsin.model.replay import Backfill, BackfillResult, DryRun, Preview, PreviewResult, Sample
+from tocsin.service import samples
+from tocsin.service.backfill import backfill
+from tocsin.service.preview import preview
+from tocsin_functions.http.routes import Call, Routes
+
+route = Routes("Trying and replaying")
+
+
+@route("POST", "/api/admin/triggers/<name>/test", "viewer")
+def test_trigger(call: Call, name: str, body: Sample) -> DryRun:
+    """Try a trigger on a sample event. Nothing is started or stored."""
+    return samples.dry_run(call.tocsin, call.tenant, name, body.event)
+
+
+@route("POST", "/api/admin/triggers/<name>/run", "admin", 202)
+def run_trigger(call: Call, name: str, body: Sample) -> Firing:
+    """Make one firing now, with the trigger's input mapping."""
+    return samples.run_now(call.tocsin, call.tenant, name, body.event)
+
+
+@route("POST", "/api/admin/triggers/<name>/backfill", "admin")
+def backfill_trigger(call: Call, name: str, body: Backfill) -> BackfillResult:
+    """Fire a trigger for past events. It is safe to repeat."""
+    return backfill(call.tocsin, call.tenant, name, body)
+
+
+@route("POST", "/api/admin/preview", "viewer")
+def preview_trigger(call: Call, body: Preview) -> PreviewResult:
+    """Run a draft over the log, on a virtual clock. Nothing is changed."""
+    return preview(call.tocsin, call.tenant, body)

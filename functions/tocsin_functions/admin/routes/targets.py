@@ -1,0 +1,50 @@
+from aws_lambda_powertools.event_handler import Response
+
+from tocsin.model.base import Page
+from tocsin.model.firing import Firing
+from tocsin.model.target import Launch, TargetView
+from tocsin.service import firings, targets
+from tocsin.service.edits import Edit
+from tocsin.service.target_views import TargetViews
+from tocsin_functions.admin.parameters import Changes, DryRun, Limit, Replace, Skip, deleted, saved
+from tocsin_functions.http.routes import Call, Request, Routes
+
+route = Routes("Targets")
+
+
+def _views(call: Request) -> TargetViews:
+    return TargetViews(call.tocsin, call.tenant, call.base_url)
+
+
+@route("GET", "/api/admin/targets", "viewer")
+def list_targets(call: Call, skip: Skip = 0, limit: Limit = 100) -> Page[TargetView]:
+    """List the targets that have settings, or that a trigger names."""
+    return _views(call).list(skip, limit)
+
+
+@route("GET", "/api/admin/targets/<name>", "viewer")
+def get_target(call: Call, name: str) -> TargetView:
+    """Get a target, with each way to start it."""
+    return _views(call).get(name)
+
+
+@route("PUT PATCH", "/api/admin/targets/<name>", "admin", 200, 201)
+def save_target(
+    call: Call, name: str, body: Changes, replace: Replace = False, dry_run: DryRun = False
+) -> Response[TargetView]:
+    """Create or change a target's settings."""
+    record, is_new = targets.save(call.tocsin, call.caller, name, Edit(body, replace, dry_run))
+    return saved(_views(call).show(name, record), is_new)
+
+
+@route("DELETE", "/api/admin/targets/<name>", "admin", 204)
+def delete_target(call: Call, name: str) -> Response[None]:
+    """Delete a target's settings. It can still be started."""
+    targets.delete(call.tocsin, call.caller, name)
+    return deleted()
+
+
+@route("POST", "/api/admin/targets/<name>/launch", "admin", 202)
+def launch_target(call: Call, name: str, body: Launch) -> Firing:
+    """Start a target by hand."""
+    return firings.launch(call.tocsin, call.tenant, name, body)

@@ -1,0 +1,1 @@
+"""Called by a deadman's wait when it ends."""

@@ -1,0 +1,1 @@
+"""Decides, launches and checks on firings, from one Scheduler tick until the next."""

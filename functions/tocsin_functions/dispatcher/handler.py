@@ -1,0 +1,40 @@
+import time
+
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from tocsin.model.json import JsonObject
+from tocsin.service.dispatch.shift import Shift
+from tocsin_functions import metrics, runtime
+
+_SECONDS_TO_FINISH = 10
+_SECONDS_BETWEEN_METRICS = 10
+
+tocsin, logger = runtime.start()
+_running: set[Shift] = set()
+
+
+def handler(event: JsonObject, context: LambdaContext) -> JsonObject:
+    worker, workers = event.get("worker", 0), event.get("workers", 1)
+    shift = Shift(tocsin, worker, workers)
+    published_at = time.monotonic()
+
+    def after_poll() -> None:
+        nonlocal published_at
+        tocsin.tally.peak("DispatcherAlive", 1)
+        if time.monotonic() - published_at >= _SECONDS_BETWEEN_METRICS:
+            published_at = time.monotonic()
+            metrics.publish(tocsin)
+
+    _running.add(shift)
+    try:
+        shift.work(context.get_remaining_time_in_millis() / 1000 - _SECONDS_TO_FINISH, after_poll)
+    finally:
+        _running.discard(shift)
+        metrics.publish(tocsin)
+    return {"worker": worker, "workers": workers}
+
+
+def stop() -> None:
+    """Ends this process's invocations, once their starts in flight are recorded."""
+    for shift in _running.copy():
+        shift.end()

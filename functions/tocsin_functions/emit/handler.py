@@ -1,0 +1,17 @@
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from tocsin.model.json import JsonObject
+from tocsin_functions import runtime
+from tocsin_functions.emit import routes
+from tocsin_functions.emit.eventbridge import accept_routed
+from tocsin_functions.http.api import Api
+
+tocsin, logger = runtime.start()
+api = Api(tocsin, [routes.route])
+
+
+def handler(event: JsonObject, context: LambdaContext) -> JsonObject:
+    logger.append_keys(request_id=context.aws_request_id)
+    if "requestContext" in event:
+        return api.handle(event, context)
+    return accept_routed(tocsin, event)

@@ -1,0 +1,1 @@
+"""Settles firings from Step Functions' status events."""

@@ -1,0 +1,14 @@
+from aws_lambda_powertools.utilities.typing import LambdaContext
+
+from tocsin.model.json import JsonObject
+from tocsin.service.settling import settle
+from tocsin.targets.aws import Ending
+from tocsin_functions import runtime
+
+tocsin, logger = runtime.start()
+
+
+def handler(event: JsonObject, context: LambdaContext) -> JsonObject:
+    logger.append_keys(request_id=context.aws_request_id)
+    ending = Ending.of(event.get("detail") or {})
+    return {"settled": ending and settle(tocsin, ending)}
