@@ -13,7 +13,7 @@ from tocsin_infra.aws.machines import states_arn
 
 CALLERS = {
     "states:StartExecution": ["dispatcher", "deadman"],
-    "states:DescribeExecution": ["dispatcher", "outcome"],
+    "states:DescribeExecution": ["admin", "dispatcher", "outcome"],
     "states:StopExecution": ["admin"],
     "lambda:InvokeFunction": ["dispatcher", "deadman"],
 }

@@ -16,9 +16,9 @@ OWN_PACKAGES = {
 
 # What importing a module, or anything below it, needs. Powertools declares none of its needs.
 REQUIREMENTS = {
+    "attrs": ["attrs"],
     "aws_lambda_powertools": ["aws-lambda-powertools"],
     "aws_lambda_powertools.event_handler": ["pydantic"],
-    "aws_lambda_powertools.utilities.auth": ["cryptography", "pyjwt", "urllib3"],
     "aws_lambda_powertools.utilities.parameters": ["boto3"],
     "boto3": ["boto3"],
     "botocore": ["boto3"],
@@ -36,7 +36,7 @@ REQUIREMENTS = {
     "re2": ["google-re2"],
     "redis": ["redis[hiredis]"],
     "referencing": ["jsonschema"],
-    "urllib3": ["urllib3"],
+    "typing_extensions": ["typing-extensions"],
     "zoneinfo": ["tzdata"],
 }
 
