@@ -39,11 +39,9 @@ class Change:
 
     def body(self) -> JsonObject:
         body = dict(self.after or {})
-        # The API keeps an `arn` that is not sent, and lets only the operator send one.
-        if body.get("arn") != (self.before or {}).get("arn"):
+        if "arn" in (self.before or {}):
+            # The API keeps an `arn` that is not sent.
             body.setdefault("arn", None)
-        else:
-            body.pop("arn", None)
         return body | ({"secret": self.secret} if self.secret else {})
 
     def diff(self) -> list[str]:

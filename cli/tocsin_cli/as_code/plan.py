@@ -37,6 +37,8 @@ def make_plan(
     ]
     changes = [change for change in wanted if change.is_real]
     deletions = list(_deletions(manifest, saved)) if prune else []
+    if not is_operator:
+        _refuse_unbinding(deletions)
     everything = changes + deletions
     mistakes = [
         *_fill_secrets(changes, environment),
@@ -70,6 +72,13 @@ def _deletions(manifest: Manifest, saved: Saved) -> Iterator[Change]:
                 yield Change(kind, name, f"{kind.noun} {name}", fields, None)
 
 
+def _refuse_unbinding(deletions: list[Change]) -> None:
+    if bound := [change for change in deletions if "arn" in (change.before or {})]:
+        cause = "only the operator may prune a target that is bound to an ARN; add it to the file"
+        lines = (f"{change.place}: {cause}" for change in bound)
+        raise CommandError(*lines, UNCHANGED, code=Exit.DENIED)
+
+
 def _fill_secrets(changes: list[Change], environment: Mapping[str, str]) -> Iterator[str]:
     for change in changes:
         if variable := _VARIABLE.fullmatch(change.secret or ""):
@@ -85,12 +94,18 @@ def _missing_webhooks(saved: Saved, wanted: list[Change], deletions: list[Change
         webhook = (change.after or {}).get("webhook")
         if webhook in pruned:
             yield f"{change.place}: webhook: --prune would delete {webhook}; add it to the file"
-        elif webhook and webhook not in defined and change.is_real:
+        elif webhook and webhook not in defined and not _stays_off(change):
             yield f"{change.place}: webhook: {webhook} is neither in the file nor defined"
     managed = {change.name for change in _of_kind(TRIGGERS, wanted + deletions)}
     for name, fields in saved[TRIGGERS].items():
         if name not in managed and fields.get("webhook") in pruned:
             yield f"--prune would delete the webhook {fields['webhook']}, which trigger {name} uses"
+
+
+def _stays_off(change: Change) -> bool:
+    """A trigger that lost its webhook may be kept as long as it is not turned on."""
+    before, after = change.before or {}, change.after or {}
+    return after.get("is_active") is False and after["webhook"] == before.get("webhook")
 
 
 def _ask_the_api(client: Client, changes: list[Change], already: list[str]) -> list[str]:

@@ -65,6 +65,9 @@ class _Builder:
         text = self._lines[line] if line < len(self._lines) else ""
         if re.match(r" *\t", text):
             return f"{cause}; indent with spaces, not tabs"
+        for number, earlier in enumerate(self._lines[: line + 1], start=1):
+            if re.match(r"[ -]*([\w.]+:)?\xa0", earlier):
+                return f"line {number}: has a no-break space where YAML needs a plain one"
         if line in self._fields_by_line:
             mapping, key = self._fields_by_line[line]
             hint = "; put the whole value in quotes if it is text"

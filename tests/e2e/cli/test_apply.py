@@ -1,0 +1,191 @@
+import json
+import re
+from pathlib import Path
+
+import httpx
+import pytest
+
+from tocsin.client.definitions import Triggers
+from tocsin.model.errors import UnavailableError
+from tocsin_cli.exits import Exit
+
+MANUAL = (Path(__file__).parents[3] / "docs/cli.md").read_text()
+EXAMPLE = re.search(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)[1]
+EMPTY = {"event_types": [], "webhooks": [], "targets": [], "triggers": []}
+ARN = "arn:aws:states:us-east-1:123456789012:stateMachine:report"
+
+
+def trigger(name, **fields):
+    return {"name": name, "event_type": "order.placed", "target_name": "echo"} | fields
+
+
+def schedule(name, cron="0 9 1 1 *"):
+    return {"name": name, "schedule_config": {"cron": cron}, "target_name": "echo"}
+
+
+def names(client):
+    return [each.name for each in client.triggers.all()]
+
+
+def deliver(url, secret):
+    return httpx.post(url, json={}, headers={"X-Webhook-Secret": secret}).status_code
+
+
+def test_the_manuals_example_applies_and_a_second_run_changes_nothing(tocsin, client):
+    assert "6 created, 0 unchanged." in tocsin("apply -", input=EXAMPLE).stdout
+    before = client.triggers.all()
+    assert tocsin("apply - --prune", input=EXAMPLE).stdout == "Nothing to change: 6 unchanged.\n"
+    assert client.triggers.all() == before
+
+
+def test_a_new_webhooks_secret_is_printed_once_works_and_is_never_exported(tocsin, client):
+    printed = tocsin.apply(webhooks=[{"name": "shop"}]).stdout
+    [secret] = re.findall(r"\b[0-9a-f]{64}\b", printed)
+    later = tocsin.apply(webhooks=[{"name": "shop", "description": "New"}]).output
+    assert secret not in later
+    assert deliver(client.webhooks.get("shop").url, secret) == 202
+    assert tocsin.json("export")["webhooks"] == [{"name": "shop", "description": "New"}]
+
+
+def test_a_secret_from_the_environment_is_needed_once_and_never_printed(tocsin, client):
+    text = "webhooks:\n  - name: shop\n    secret: ${SHOP_SECRET}\n"
+    assert "SHOP_SECRET is not set" in tocsin("apply -", Exit.INVALID, text).stderr
+    for flags in ("--dry-run", "--dry-run --json", "--json"):
+        assert "hush" not in tocsin(f"apply - {flags}", input=text, SHOP_SECRET="hush" * 8).output
+    assert deliver(client.webhooks.get("shop").url, "hush" * 8) == 202
+    assert "Nothing to change" in tocsin("apply -", input=text).stdout
+
+
+@pytest.mark.parametrize("file", ["all.yaml", "all.json"])
+def test_an_export_changes_nothing_here_and_copies_all_to_another_tenant(tocsin, tenant, file):
+    awkward = trigger(
+        "awkward",
+        is_active=False,
+        inputs={"optional": {"path": "a", "default": None}, "required": {"path": "b"}},
+        args={"on": "no", "zip": "007", "n": [7, 7.0, True, None, 9007199254740993, "1e3"]},
+        instructions="Two\n  lines \x1b[31m\n",
+    )
+    deadman = {"watch_event_type": "beat", "within_seconds": 3600}
+    tocsin("apply -", input=EXAMPLE)
+    tocsin.apply(
+        triggers=[
+            awkward,
+            trigger("bare", input_mapping={}, target_name="no-settings"),
+            {"name": "quiet", "deadman_config": deadman, "target_name": "echo"},
+        ],
+        event_types=[{"type": "plain.type"}],
+    )
+    tocsin("""emit plain.type --data '{"observed": 1}'""")
+    tocsin(f"export {file}")
+    assert "Nothing to change" in tocsin(f"apply {file} --prune").stdout
+    tocsin(f"apply {file} --tenant {tenant}-copy")
+    copy = tocsin.json(f"export --tenant {tenant}-copy")
+    assert copy == tocsin.json("export")
+    assert json.dumps(copy["triggers"][0], sort_keys=True) == json.dumps(awkward, sort_keys=True)
+    assert copy["event_types"][1] == {"type": "plain.type"}
+    assert [target["name"] for target in copy["targets"]] == ["echo"]
+
+
+def test_a_dry_run_shows_the_diff_and_apply_then_removes_a_removed_field(tocsin, client):
+    tocsin.apply(triggers=[trigger("a", condition="data.total > 1", args={"n": 1})])
+    edited = [trigger("a", args={"n": True})]
+    lines = tocsin.apply("--dry-run", triggers=edited).stdout.splitlines()
+    assert lines[0] == "Would update trigger a"
+    assert {"  - condition: data.total > 1", "  -   n: 1", "  +   n: true"} <= set(lines)
+    assert client.triggers.get("a").condition == "data.total > 1"
+    tocsin.apply(triggers=edited)
+    assert client.triggers.get("a").condition is None
+    assert client.triggers.get("a").args["n"] is True
+
+
+@pytest.mark.parametrize(
+    ("bad", "expected"),
+    [
+        (trigger("b", conditon="true"), "conditon: is not a known field; did you mean condition?"),
+        (trigger("b", description=1.1), "description: Input should be a valid string; put it in"),
+        (trigger("b", condition="data.total >"), "condition: "),
+        (schedule("b", "0 0 31 4 *"), "schedule_config.cron: "),
+        (trigger("b", webhook="nowhere"), "webhook: nowhere is neither in the file nor defined"),
+        (trigger("b", webhook="hub", event_type="pul_request"), "event_type: "),
+        (schedule("b"), "schedule_config: the trigger a has the same target"),
+        (trigger("a"), "name: is the same as an earlier item's"),
+    ],
+    ids=range(8),
+)
+def test_one_mistake_is_named_and_stops_every_change(tocsin, bad, expected):
+    lists = {"webhooks": [{"name": "hub", "provider": "github"}], "triggers": [schedule("a"), bad]}
+    Path("team.json").write_text(json.dumps(lists))
+    said = tocsin("apply team.json", Exit.INVALID).stderr
+    assert f"team.json: triggers[1] ({bad['name']}): {expected}" in said
+    assert tocsin.json("export") == EMPTY
+
+
+def test_only_prune_deletes_and_only_from_the_lists_that_the_file_has(tocsin, client):
+    tocsin.apply(triggers=[trigger("a"), trigger("b")], webhooks=[{"name": "shop"}])
+    tocsin.apply(triggers=[trigger("a")])
+    assert "Would delete trigger b" in tocsin.apply("--prune --dry-run", triggers=[]).stdout
+    assert names(client) == ["a", "b"]
+    tocsin.apply("--prune", triggers=[trigger("a")])
+    assert names(client) == ["a"]
+    assert len(client.webhooks.all()) == 1
+    tocsin.apply("--prune", **EMPTY)
+    assert tocsin.json("export") == EMPTY
+
+
+def test_prune_keeps_a_webhook_that_a_trigger_needs(tocsin, client):
+    listener = trigger("a", webhook="shop")
+    tocsin.apply(triggers=[listener], webhooks=[{"name": "shop"}])
+    for lists in ({}, {"triggers": [listener]}):
+        said = tocsin.apply("--prune", Exit.INVALID, webhooks=[], **lists).stderr
+        assert "--prune would delete" in said
+    assert client.triggers.get("a").is_active
+
+
+def test_a_trigger_that_lost_its_webhook_can_be_kept_but_not_turned_on(tocsin, client):
+    tocsin.apply(triggers=[trigger("a", webhook="shop")], webhooks=[{"name": "shop"}])
+    client.webhooks.delete("shop")
+    assert "Nothing to change" in tocsin("apply -", input=tocsin("export").stdout).stdout
+    said = tocsin.apply(code=Exit.INVALID, triggers=[trigger("a", webhook="shop")]).stderr
+    assert "shop is neither in the file nor defined" in said
+
+
+def test_a_schedule_and_a_key_can_pass_to_another_trigger(tocsin, client):
+    tocsin.apply(triggers=[schedule("old"), trigger("first", key="k")])
+    renamed = [schedule("new"), trigger("second", key="k"), trigger("first")]
+    assert "the trigger old has" in tocsin.apply(code=Exit.INVALID, triggers=renamed).stderr
+    tocsin.apply("--prune", triggers=renamed)
+    assert names(client) == ["first", "new", "second"]
+    assert client.triggers.get("second").key == "k"
+
+
+def test_a_swap_that_no_order_allows_is_refused_beforehand(tocsin):
+    tocsin.apply(triggers=[trigger("a", key="1"), trigger("b", key="2")])
+    swapped = [trigger("a", key="2"), trigger("b", key="1")]
+    assert "a and b swap" in tocsin.apply(code=Exit.INVALID, triggers=swapped).stderr
+
+
+def test_only_the_operator_changes_a_binding(tocsin, client):
+    tocsin.apply(targets=[{"name": "report", "arn": ARN}])
+    admin = client.keys.create("ci", "admin").secret
+    for fields in ({"description": "One"}, {"description": "Two", "arn": ARN}):
+        text = json.dumps({"targets": [{"name": "report"} | fields]})
+        assert "1 updated" in tocsin("apply -", input=text, TOCSIN_TOKEN=admin).stdout
+        assert "Nothing to change" in tocsin("apply -", input=text, TOCSIN_TOKEN=admin).stdout
+    tocsin("apply -", Exit.DENIED, text.replace(ARN, f"{ARN}2"), TOCSIN_TOKEN=admin)
+    pruning = json.dumps({"targets": [], "triggers": [trigger("a")]})
+    tocsin("apply - --prune", Exit.DENIED, pruning, TOCSIN_TOKEN=admin)
+    assert (client.targets.get("report").arn, names(client)) == (ARN, [])
+    tocsin.apply(targets=[{"name": "report"}])
+    assert client.targets.get("report").arn is None
+
+
+def test_an_outage_half_way_loses_no_secret_and_says_how_far_it_came(tocsin, monkeypatch):
+    def outage(*_):
+        raise UnavailableError("down")
+
+    monkeypatch.setattr(Triggers, "replace", outage)
+    lists = {"webhooks": [{"name": "shop"}], "triggers": [trigger("a")]}
+    result = tocsin.apply("--json", Exit.UNAVAILABLE, **lists)
+    [made] = json.loads(result.stdout)["changes"]
+    assert deliver(made["url"], made["secret"]) == 202
+    assert "Stopped after 1 of 2 changes" in result.stderr
