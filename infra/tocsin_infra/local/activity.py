@@ -38,7 +38,9 @@ def _describe(record: dict[str, Any]) -> list[str]:
     message = str(record.get("message"))
     if message in LINES:
         fields = {name: value for name, value in record.items() if value is not None}
-        text = LINES[message].format_map(defaultdict(lambda: "-", fields))
+        text = LINES[message].format_map(
+            defaultdict(lambda: "-", {"trigger": "(by hand)"} | fields)
+        )
     elif record.get("level") in LOUD_LEVELS:
         text = f"{record['level'].lower():7} {message}"
     else:
