@@ -1,0 +1,35 @@
+"""`python -m tests.bench [NAME ...]` runs those benchmarks, or all of them."""
+
+import argparse
+import sys
+import time
+from importlib import import_module
+
+from tests.bench.figures import table
+
+NAMES = (
+    "deciding",
+    "triggers",
+    "tenants",
+)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="python -m tests.bench")
+    parser.add_argument("names", nargs="*", metavar="NAME", help=", ".join(NAMES))
+    names = parser.parse_args().names or NAMES
+    if unknown := [name for name in names if name not in NAMES]:
+        parser.error(f"there is no benchmark {unknown[0]}; choose from {', '.join(NAMES)}")
+
+    figures = []
+    for name in names:
+        print(f"{name} ...", end=" ", file=sys.stderr, flush=True)
+        began = time.monotonic()
+        figures += import_module(f"tests.bench.{name}").run()
+        print(f"{time.monotonic() - began:.0f} s", file=sys.stderr)
+    print(table(figures))
+    return int(any(figure.result == "MISSED" for figure in figures))
+
+
+if __name__ == "__main__":
+    sys.exit(main())

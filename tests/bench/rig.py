@@ -1,0 +1,71 @@
+"""The use cases on a Redis server of their own, with default limits and the real clock."""
+
+import tempfile
+from collections import deque
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
+
+import redis
+
+from tests.support.redis_server import RedisServer
+from tocsin.model.settings import Settings
+from tocsin.model.trigger import Trigger
+from tocsin.service import trigger_changes
+from tocsin.service.accept import accept
+from tocsin.service.context import Tocsin
+from tocsin.service.deciding import decide_batch
+
+_COPY_KEYS = """
+redis.call('SELECT', ARGV[2])
+redis.call('FLUSHDB')
+redis.call('SELECT', ARGV[1])
+for _, name in ipairs(redis.call('KEYS', '*')) do redis.call('COPY', name, name, 'DB', ARGV[2]) end
+"""
+
+
+class Rig:
+    def __init__(self, url: str):
+        self.url = url
+        self.redis = redis.Redis.from_url(url, protocol=2, socket_timeout=60)
+        self.tocsin = Tocsin.of(Settings(redis_url=url))
+
+    def trigger(self, tenant: str, **fields) -> None:
+        trigger_changes.create(self.tocsin, tenant, Trigger.parse({"target_name": "work"} | fields))
+
+    def accept(self, tenant: str, events: Iterable[dict], at_once: int = 500) -> None:
+        events = iter(events)
+        while batch := list(islice(events, at_once)):
+            accept(self.tocsin, tenant, batch)
+
+    def decide(self, tenants: Sequence[str]) -> None:
+        """Until nothing is due, the tenants taking turns as they do in a dispatcher."""
+        waiting = deque(tenants)
+        while waiting:
+            tenant = waiting.popleft()
+            if decide_batch(self.tocsin, tenant) == 0:
+                waiting.append(tenant)
+
+    def queued(self, tenants: Sequence[str]) -> int:
+        """How many firings are committed and not yet started."""
+        hashes = (self.tocsin.store.keys(tenant)["queued"] for tenant in tenants)
+        return sum(int(count) for name in hashes for count in self.redis.hvals(name))
+
+    def save(self) -> None:
+        self.redis.eval(_COPY_KEYS, 0, 0, 1)
+
+    def restore(self) -> None:
+        """Back to what was saved, so that every round does the same work."""
+        self.redis.eval(_COPY_KEYS, 0, 1, 0)
+
+
+@contextmanager
+def new_rig() -> Iterator[Rig]:
+    with tempfile.TemporaryDirectory() as folder, RedisServer(Path(folder)) as server:
+        rig = Rig(server.url)
+        try:
+            yield rig
+        finally:
+            rig.tocsin.store.close()
+            rig.redis.close()
