@@ -6,6 +6,7 @@ from contextlib import contextmanager
 
 import typer
 from pydantic_core import to_jsonable_python
+from rich.cells import cell_len
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
@@ -22,7 +23,8 @@ _COLORS = {
     **dict.fromkeys(["error", "failed", "dead"], "red"),
 }
 _COLORED_COLUMNS = ("State", "Status", "Verdict")
-_UNBROKEN_COLUMNS = ("Id", "Name", "Position", "Type", "URL")
+_GAP = 2
+_LONGEST_WORD = 120
 
 
 def print_json(value: object, indent: int | None = 2) -> None:
@@ -41,16 +43,15 @@ def print_done(context: typer.Context, result: object, sentence: str) -> None:
 
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[Json]], empty: str) -> None:
-    columns = [
-        Column(name, overflow="fold", no_wrap=name in _UNBROKEN_COLUMNS) for name in headings
-    ]
-    table = Table(*columns, box=None, pad_edge=False)
-    for row in rows:
-        table.add_row(*map(_cell, headings, row))
-    if table.row_count:
-        _print(table)
-    else:
+    cells = [list(map(_cell, headings, row)) for row in rows]
+    if not cells:
         tell(empty)
+        return
+    table = Table(*(Column(name, overflow="fold") for name in headings), box=None, pad_edge=False)
+    for row in cells:
+        table.add_row(*row)
+    _fit(table, [[name, *(row[n].plain for row in cells)] for n, name in enumerate(headings)])
+    _print(table, at_least=sum((column.width or 0) + _GAP for column in table.columns))
 
 
 def print_fields(fields: Mapping[str, Json]) -> None:
@@ -93,9 +94,24 @@ def _cell(heading: str, value: Json) -> Text:
     return Text(text, style=_COLORS.get(text, "") if heading in _COLORED_COLUMNS else "")
 
 
-def _print(table: Table) -> None:
+def _fit(table: Table, columns: list[list[str]]) -> None:
+    """Rich would cut ids and URLs to fit, and then they cannot be copied. Only prose wraps here."""
+    wanted = [max(map(cell_len, texts)) for texts in columns]
+    longest = [max(map(cell_len, " ".join(texts).split())) for texts in columns]
+    widths = [min(length, _LONGEST_WORD) for length in longest]
+    spare = max(0, _width() + _GAP - sum(width + _GAP for width in widths))
+    for n in sorted(range(len(columns)), key=lambda n: wanted[n] - widths[n]):
+        extra = min(spare, wanted[n] - widths[n])
+        table.columns[n].width, spare = widths[n] + extra, spare - extra
+
+
+def _width() -> int:
     # In a pipe a row stays on one line, for grep.
-    console = Console(width=None if sys.stdout.isatty() else 100_000)
+    return Console().width if sys.stdout.isatty() else 100_000
+
+
+def _print(table: Table, at_least: int = 0) -> None:
+    console = Console(width=max(_width(), at_least))
     with console.capture() as captured:
         console.print(table)
     for line in captured.get().splitlines():

@@ -4,6 +4,8 @@ from typing import Annotated
 
 import typer
 
+from tocsin.model.catalog import CatalogEntry
+from tocsin.model.json import Json
 from tocsin_cli.as_code.kinds import concise
 from tocsin_cli.connect import connect
 from tocsin_cli.exits import CommandError, Exit
@@ -27,12 +29,13 @@ def catalog(
     if wants_json(context):
         print_json(found)
         return
-    rows = (
-        [each.type, each.kind, each.webhook, each.last_seen, each.triggers, each.description]
-        for each in found
-    )
-    headings = ["Type", "Kind", "Webhook", "Last seen", "Triggers", "Description"]
-    print_table(headings, rows, empty="No event type matches.")
+    headings = ["Type", "Kind", "Triggers", "Description"]
+    print_table(headings, map(_row, found), empty="No event type matches.")
+
+
+def _row(entry: CatalogEntry) -> list[Json]:
+    name = f"{entry.type} from {entry.webhook}" if entry.webhook else entry.type
+    return [name, entry.kind, entry.triggers, entry.description]
 
 
 def _show(context: typer.Context, event_type: str, webhook: str | None) -> None:

@@ -45,7 +45,7 @@ def smoke(
         tell(f"Fired {firing_id}.")
         firing = client.firings.wait(firing_id, max(0, began + timeout - time.monotonic()))
         _require_echo(firing, name)
-    seconds = round(time.monotonic() - began, 1)
+    seconds = round(time.monotonic() - began, 2)
     result = {"passed": True, "seconds": seconds, "firing": firing}
     print_done(context, result, f"Passed: {WORKFLOW} ran to its end in {seconds} s.")
 

@@ -1,8 +1,8 @@
 """`tocsin status`."""
 
 import typer
-from rich.filesize import decimal
 
+from tocsin.model.settings import MIB
 from tocsin_cli.connect import connect
 from tocsin_cli.options import wants_json
 from tocsin_cli.output import counted, print_fields, print_json
@@ -21,7 +21,7 @@ def status(context: typer.Context) -> None:
             "Tenant": state.tenant,
             "Backlog": counted(state.backlog, "undecided event") + oldest,
             "Firings": f"{state.queued:,} queued, {state.running:,} running, {state.dead:,} dead",
-            "Storage": f"{decimal(state.bytes_used)} of {decimal(state.bytes_limit)}",
+            "Storage": f"{state.bytes_used / MIB:,.1f} of {state.bytes_limit / MIB:,.1f} MiB",
             "Dispatcher last ran": state.dispatcher_last_ran_at or "never",
         }
     )

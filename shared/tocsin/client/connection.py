@@ -70,13 +70,16 @@ class Connection:
         repeatable: bool = False,
     ) -> httpx.Response:
         """Unless it is a GET or `repeatable`, it is sent again only if it surely did nothing."""
-        request = self._http.build_request(
-            method,
-            path,
-            content=None if body is None else encode(body),
-            params={name: value for name, value in (query or {}).items() if value is not None},
-            headers={"Content-Type": "application/json", **(headers or {})},
-        )
+        try:
+            request = self._http.build_request(
+                method,
+                path,
+                content=None if body is None else encode(body),
+                params={name: value for name, value in (query or {}).items() if value is not None},
+                headers={"Content-Type": "application/json", **(headers or {})},
+            )
+        except UnicodeEncodeError as error:
+            raise errors.MalformedError("The request holds text that is not Unicode.") from error
         return self._keep_trying(request, repeatable or method == "GET")
 
     def _keep_trying(self, request: httpx.Request, repeatable: bool) -> httpx.Response:

@@ -190,3 +190,11 @@ def test_an_empty_page_does_not_end_a_log():
     )
     assert list(script.client.events()) == [event]
     assert script.requests[1].url.params["cursor"] == "5-0"
+
+
+def test_bytes_that_were_not_utf_8_are_refused_in_a_body_and_in_a_query():
+    client = Script(accepted()).client
+    with pytest.raises(errors.MalformedError, match="not Unicode"):
+        client.emit("a", subject="\udcff")
+    with pytest.raises(errors.MalformedError, match="not Unicode"):
+        client.catalog("\udcff")
