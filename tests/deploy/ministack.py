@@ -1,0 +1,155 @@
+"""ministack, an AWS emulator that deploys CloudFormation and enforces IAM, on loopback."""
+
+import json
+import os
+import shutil
+import signal
+import subprocess
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+import boto3
+import httpx
+from uv import find_uv_bin
+
+from tests.deploy.waiting import eventually
+from tests.support.redis_server import free_port
+from tocsin_infra.aws.bundling.interpreter import runtime_python
+
+ACCOUNT = "000000000000"
+REGION = "us-east-1"
+ASSET_BUCKET = f"cdk-hnb659fds-assets-{ACCOUNT}-{REGION}"
+HOME = Path(__file__).parents[2] / ".tools" / "ministack"
+
+
+def install() -> Path:
+    """With the runtime's Python, which is the one that ministack runs the bundles on."""
+    python = HOME / "bin" / "python"
+    pins = Path(__file__).with_name("ministack.txt")
+    for command in (
+        ["venv", "--clear", "--python", runtime_python(), HOME],
+        ["pip", "sync", "--python", python, pins],
+    ):
+        subprocess.run([find_uv_bin(), "--quiet", *command], check=True)
+    return python
+
+
+@contextmanager
+def running(directory: Path, function_environment: dict[str, str]):
+    port = free_port()
+    environment = {
+        "PATH": os.environ["PATH"],
+        "HOME": str(directory),
+        "TMPDIR": str(directory),
+        "AUTH": "true",
+        "GATEWAY_PORT": str(port),
+        "AWS_EC2_METADATA_DISABLED": "true",
+        # Left to itself, it listens on every address and on more ports, and talks to Docker.
+        "BIND_HOST": "127.0.0.1",
+        "MINISTACK_HOST": "127.0.0.1",
+        "IOT_MTLS_ENABLED": "0",
+        "SFTP_ENABLED": "0",
+        "DOCKER_HOST": f"unix://{directory}/no-docker.sock",
+        **function_environment,
+    }
+    with (directory / "ministack.log").open("w") as log:
+        process = subprocess.Popen(
+            [install(), "-m", "ministack"],
+            cwd=directory,
+            env=environment,
+            stdout=log,
+            stderr=log,
+            start_new_session=True,
+        )
+    try:
+        cloud = Cloud(f"http://127.0.0.1:{port}", directory)
+        eventually(cloud.answers, "ministack to start")
+        cloud.bootstrap()
+        yield cloud
+    finally:
+        # The whole group, since each warm function is a child process.
+        with suppress(ProcessLookupError):
+            os.killpg(process.pid, signal.SIGKILL)
+        process.wait()
+
+
+class Cloud:
+    def __init__(self, url: str, directory: Path):
+        self.url = url
+        self._directory = directory
+        self._uploaded = set()
+
+    def client(self, service: str, credentials: dict | None = None):
+        """As the account's root, or with the credentials of an assumed role."""
+        given = credentials or {"AccessKeyId": "test", "SecretAccessKey": "test"}
+        return boto3.client(
+            service,
+            endpoint_url=self.url,
+            region_name=REGION,
+            aws_access_key_id=given["AccessKeyId"],
+            aws_secret_access_key=given["SecretAccessKey"],
+            aws_session_token=given.get("SessionToken"),
+        )
+
+    def answers(self) -> bool:
+        with suppress(httpx.TransportError):
+            return httpx.get(f"{self.url}/_ministack/health", trust_env=False).is_success
+        return False
+
+    def bootstrap(self) -> None:
+        self.client("s3").create_bucket(Bucket=ASSET_BUCKET)
+        self.client("ssm").put_parameter(
+            Name="/cdk-bootstrap/hnb659fds/version", Value="30", Type="String"
+        )
+
+    def upload_assets(self, assembly: Path, stack: str) -> None:
+        manifest = json.loads((assembly / f"{stack}.assets.json").read_text())
+        for digest, asset in manifest["files"].items():
+            if asset["source"]["packaging"] == "zip" and digest not in self._uploaded:
+                folder = assembly / asset["source"]["path"]
+                archive = Path(shutil.make_archive(str(self._directory / digest), "zip", folder))
+                self._put(f"{digest}.zip", archive.read_bytes())
+                self._uploaded.add(digest)
+
+    def deploy(self, stack: str, template: dict, action: str = "create_stack") -> dict[str, str]:
+        """Return the stack's outputs."""
+        self._put(f"{stack}.json", _with_secrets_by_arn(template).encode())
+        cloudformation = self.client("cloudformation")
+        getattr(cloudformation, action)(
+            StackName=stack,
+            TemplateURL=f"{self.url}/{ASSET_BUCKET}/{stack}.json",
+            Capabilities=["CAPABILITY_IAM"],
+        )
+
+        def settled():
+            [state] = cloudformation.describe_stacks(StackName=stack)["Stacks"]
+            return None if state["StackStatus"].endswith("IN_PROGRESS") else state
+
+        state = eventually(settled, f"{stack} to deploy", seconds=180)
+        history = cloudformation.describe_stack_events(StackName=stack)["StackEvents"]
+        assert state["StackStatus"] in ("CREATE_COMPLETE", "UPDATE_COMPLETE"), [
+            (event["LogicalResourceId"], event.get("ResourceStatusReason"))
+            for event in history
+            if event["ResourceStatus"].endswith("FAILED")
+        ]
+        return {output["OutputKey"]: output["OutputValue"] for output in state["Outputs"]}
+
+    def logged(self, function: str, message: str) -> list[dict]:
+        """The log lines with that message, from the function's finished invocations."""
+        events = self.client("logs").filter_log_events(logGroupName=f"/aws/lambda/{function}")
+        lines = [event["message"] for event in events["events"]]
+        records = [json.loads(line) for line in lines if line.startswith("{")]
+        return [record for record in records if record.get("message") == message]
+
+    def _put(self, key: str, body: bytes) -> None:
+        self.client("s3").put_object(Bucket=ASSET_BUCKET, Key=key, Body=body)
+
+
+def _with_secrets_by_arn(template: dict) -> str:
+    """A secret's `Ref` is its ARN on AWS, but its name in ministack, where no policy matches it."""
+    source = json.dumps(template)
+    for name, resource in template["Resources"].items():
+        if resource["Type"] == "AWS::SecretsManager::Secret":
+            arn = {"Fn::GetAtt": [name, "Arn"]}
+            source = source.replace(json.dumps({"Ref": name}), json.dumps(arn))
+    return source

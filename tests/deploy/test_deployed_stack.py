@@ -1,0 +1,166 @@
+"""The synthesised template, with its real bundles and roles, on an emulator that enforces IAM.
+
+The tests share one deployment, and the last ones take parts of it away.
+"""
+
+import copy
+
+import pytest
+from botocore.exceptions import ClientError
+
+from tests.deploy.stage import TICK_SECONDS
+from tests.deploy.waiting import eventually
+
+
+def test_the_console_and_the_health_check_need_no_key(stage):
+    assert "<title>" in stage.request("GET", "/").text
+    assert stage.request("GET", "/healthz").status_code == 200
+    assert "/api/admin/triggers" in stage.request("GET", "/openapi.json").json()["paths"]
+    assert stage.request("GET", "/api/admin/triggers").status_code == 401
+
+
+def test_the_deployment_records_each_binding_and_its_type(stage):
+    review = stage.call("GET", "/api/admin/targets/review")
+    assert (review["type"], review["arn"]) == ("workflow", stage.outputs["OurReview"])
+    assert stage.call("GET", "/api/admin/targets/notify")["type"] == "function"
+
+
+def test_an_upload_to_s3_is_forwarded_as_an_event(stage, cloud):
+    s3 = cloud.client("s3")
+    s3.create_bucket(Bucket="uploads")
+    s3.put_bucket_notification_configuration(
+        Bucket="uploads", NotificationConfiguration={"EventBridgeConfiguration": {}}
+    )
+    s3.put_object(Bucket="uploads", Key="invoice.pdf", Body=b"%PDF")
+
+    [event] = eventually(lambda: stage.events("aws.s3.object_created"), "the upload's event")
+    assert event["data"]["object"]["key"] == "invoice.pdf"
+
+
+def test_a_role_emits_for_its_own_tenant_only(stage, cloud):
+    role = cloud.client("sts").assume_role(
+        RoleArn=stage.outputs["OurSender"], RoleSessionName="app"
+    )
+    events = cloud.client("events", role["Credentials"])
+    entry = {"Source": "shop", "DetailType": "order.placed", "Detail": '{"tenant": "other"}'}
+
+    events.put_events(Entries=[entry | {"EventBusName": stage.outputs["OurBus"]}])
+    with pytest.raises(ClientError, match="AccessDenied"):
+        events.put_events(Entries=[entry | {"EventBusName": stage.outputs["OurOtherBus"]}])
+
+    [event] = eventually(lambda: stage.events("order.placed"), "the emitted event")
+    assert (event["source"], event["data"]) == ("shop", {"tenant": "other"})
+    assert stage.events("order.placed", tenant="other") == []
+
+
+def check_a_webhook_runs_the_bound_workflow(stage, cloud):
+    stage.deliver_pull_request()
+
+    firing = stage.firing("on-pull-request", "succeeded")
+
+    assert firing["output"] == {"approved": 7}
+    runs = cloud.client("stepfunctions").list_executions(stateMachineArn=stage.outputs["OurReview"])
+    assert [run["name"] for run in runs["executions"]] == [firing["id"]]
+    [completed] = stage.events("workflow.completed")
+    assert completed["data"]["firing_id"] == firing["id"]
+    # The dispatcher's sweep would settle it too, had the status event not come.
+    eventually(lambda: cloud.logged(f"{stage.prefix}-outcome", "firing succeeded"), "the outcome")
+
+
+def test_a_webhook_starts_a_bound_workflow_on_the_tick_and_its_outcome_returns(stage, cloud):
+    check_a_webhook_runs_the_bound_workflow(stage, cloud)
+
+
+def test_the_same_check_fails_without_the_grant_to_start_it(stages, cloud):
+    with pytest.raises(AssertionError, match=r"on-pull-request is queued: .*AccessDenied"):
+        check_a_webhook_runs_the_bound_workflow(stages["lacking"], cloud)
+
+
+def test_the_example_workflow_runs_under_its_default_name(stage, cloud):
+    stage.add_trigger(
+        "first",
+        "default",
+        event_type="hello",
+        target_name="echo",
+        input_mapping={"n": "{{data.n}}"},
+    )
+    stage.emit("hello", {"n": 1}, "default")
+
+    firing = stage.firing("first", "succeeded", "default")
+
+    assert firing["output"] == {"n": 1}
+    eventually(
+        lambda: firing["id"] in str(cloud.logged("whole-outcome", "firing succeeded")),
+        "its outcome",
+    )
+
+
+def test_a_bound_function_is_invoked(stage, cloud):
+    stage.add_trigger(
+        "on-ping",
+        event_type="ping",
+        target_type="function",
+        target_name="notify",
+        input_mapping={"to": "{{data.to}}"},
+    )
+    stage.emit("ping", {"to": "ops"})
+
+    stage.firing("on-ping", "delivered")
+
+    [line] = eventually(lambda: cloud.logged("notify-whole", "notified"), "the function's log")
+    assert line["input"] == {"to": "ops"}
+
+
+def test_cancelling_stops_the_execution(stage, cloud):
+    stage.add_trigger(
+        "on-nap", event_type="nap", target_name="slow", input_mapping={"seconds": 600}
+    )
+    stage.emit("nap", {})
+    firing = stage.firing("on-nap", "started")
+
+    stage.call("POST", f"/api/admin/firings/{firing['id']}/cancel")
+
+    run = cloud.client("stepfunctions").describe_execution(executionArn=firing["execution_arn"])
+    assert run["status"] == "ABORTED"
+
+
+def test_a_binding_that_leaves_the_template_is_undone(stage, cloud):
+    template = copy.deepcopy(stage.template)
+    [binding] = [
+        name
+        for name, resource in template["Resources"].items()
+        if resource["Type"] == "Custom::TocsinTarget" and resource["Properties"]["Name"] == "slow"
+    ]
+    del template["Resources"][binding]
+
+    cloud.deploy(stage.prefix, template, "update_stack")
+
+    assert stage.call("GET", "/api/admin/targets/slow")["arn"] is None
+
+
+def test_a_deadman_fires_through_its_wait_with_no_dispatcher(stage, cloud):
+    stage.add_trigger(
+        "no-heartbeat",
+        deadman_config={"watch_event_type": "heartbeat", "within_seconds": 60},
+        target_name="review",
+        input_mapping={"number": 0},
+    )
+    wait = "arn:aws:states:us-east-1:000000000000:stateMachine:whole-deadman-wait"
+    workflows = cloud.client("stepfunctions")
+
+    def waits():
+        return workflows.list_executions(stateMachineArn=wait)["executions"]
+
+    eventually(waits, "the wait to start", TICK_SECONDS)
+    cloud.client("lambda").delete_function(FunctionName="whole-dispatcher")
+
+    firing = stage.firing("no-heartbeat", "succeeded")
+
+    [started] = eventually(lambda: cloud.logged("whole-deadman", "firing started"), "its log")
+    assert started["firing_id"] == firing["id"]
+    eventually(lambda: len(waits()) == 2, "the wait for the next window")
+
+
+def test_the_stores_user_was_refused_nothing(stages, store):
+    refusals = [entry for entry in store.admin.acl_log() if entry["username"] in stages]
+    assert refusals == []

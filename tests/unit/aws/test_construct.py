@@ -1,0 +1,250 @@
+"""The construct in a user's own app, with its options and connections."""
+
+import json
+from pathlib import Path
+
+import pytest
+from aws_cdk import App, Environment, Stack
+from aws_cdk import aws_certificatemanager as acm
+from aws_cdk import aws_ec2 as ec2
+from aws_cdk import aws_events as events
+from aws_cdk import aws_iam as iam
+from aws_cdk import aws_lambda as lambda_
+from aws_cdk import aws_route53 as route53
+from aws_cdk import aws_secretsmanager as secretsmanager
+from aws_cdk import aws_stepfunctions as sfn
+from cdk_nag import AwsSolutionsChecks
+
+from tests.support.cloudformation import Template, text
+from tocsin_infra.aws import Domain, ExistingRedis, MemoryDb, NewVpc, Tocsin
+
+PLACE = Environment(account="111122223333", region="us-east-1")
+STATES = "arn:aws:states:us-east-1:111122223333"
+FUNCTION = "arn:aws:lambda:us-east-1:111122223333:function:notify:live"
+REDIS = "rediss://tocsin@redis.example.com:6380"
+
+
+def new_app(directory):
+    return App(outdir=str(directory), context={"aws:cdk:disable-asset-staging": True})
+
+
+def existing_vpc(stack):
+    return ec2.Vpc.from_vpc_attributes(
+        stack,
+        "Vpc",
+        vpc_id="vpc-0123abcd",
+        availability_zones=["us-east-1a", "us-east-1b"],
+        private_subnet_ids=["subnet-0000000a", "subnet-0000000b"],
+        private_subnet_route_table_ids=["rtb-0000000a", "rtb-0000000b"],
+    )
+
+
+def add_connected(app):
+    """An existing VPC and Redis, a domain, and connections to a second stack."""
+    workloads = Stack(app, "workloads", env=PLACE)
+    report = sfn.StateMachine(
+        workloads,
+        "Report",
+        definition_body=sfn.DefinitionBody.from_chainable(sfn.Pass(workloads, "Done")),
+    )
+    stack = Stack(app, "connected", env=PLACE)
+    firewall = ec2.SecurityGroup.from_security_group_id(stack, "Redis", "sg-0123abcd")
+    certificate = "arn:aws:acm:us-east-1:111122223333:certificate/0123abcd"
+    tocsin = Tocsin(
+        stack,
+        "Tocsin",
+        vpc=existing_vpc(stack),
+        store=ExistingRedis(
+            REDIS,
+            connections=ec2.Connections(
+                security_groups=[firewall], default_port=ec2.Port.tcp(6380)
+            ),
+        ),
+        webhook_secret=secretsmanager.Secret.from_secret_complete_arn(
+            stack, "Shared", "arn:aws:secretsmanager:us-east-1:111122223333:secret:shared-AbCdEf"
+        ),
+        domain=Domain(
+            "events.example.com",
+            acm.Certificate.from_certificate_arn(stack, "Certificate", certificate),
+            route53.HostedZone.from_hosted_zone_attributes(
+                stack, "Zone", hosted_zone_id="Z0123", zone_name="example.com"
+            ),
+        ),
+        example_workflow=False,
+    )
+    billing = f"{STATES}:stateMachine:billing:live"
+    tocsin.bind_target("acme", "report", report)
+    tocsin.bind_target("acme", "bill", sfn.StateMachine.from_state_machine_arn(stack, "B", billing))
+    tocsin.bind_target("acme", "notify", lambda_.Function.from_function_arn(stack, "N", FUNCTION))
+    tocsin.forward("acme", events.EventPattern(source=["aws.s3"]))
+    tocsin.forward("acme", events.EventPattern(source=["aws.ec2"]))
+    tocsin.grant_emit(report, "acme")
+    tocsin.grant_emit(iam.Role(stack, "Second", assumed_by=iam.AccountRootPrincipal()), "acme")
+
+
+@pytest.fixture(scope="module")
+def app(tmp_path_factory):
+    app = new_app(tmp_path_factory.mktemp("assembly"))
+    add_connected(app)
+    stack = Stack(app, "restored", env=PLACE)
+    Tocsin(stack, "Tocsin", vpc=existing_vpc(stack), store=MemoryDb(snapshot_name="before-upgrade"))
+    app.synth()
+    return app
+
+
+@pytest.fixture(scope="module")
+def template_of(app):
+    return lambda name: Template(Path(app.outdir, f"{name}.template.json"))
+
+
+@pytest.fixture(scope="module")
+def connected(template_of):
+    return template_of("connected")
+
+
+@pytest.mark.parametrize("name", ["connected", "restored"])
+def test_cdk_nag_and_cfn_lint_find_nothing(app, template_of, name):
+    report = AwsSolutionsChecks().validate_scope(app.node.find_child(name))
+
+    assert [violation.rule_name for violation in report.violations] == []
+    assert template_of(name).lint() == []
+
+
+def test_cdk_nag_still_reports_a_wildcard_that_a_user_adds(tmp_path):
+    stack = Stack(new_app(tmp_path), "stack")
+    tocsin = Tocsin(stack, "Tocsin", store=ExistingRedis(REDIS))
+    statement = iam.PolicyStatement(actions=["s3:GetObject"], resources=["arn:aws:s3:::bucket/*"])
+    tocsin.functions["dispatcher"].add_to_role_policy(statement)
+    stack.node.root.synth()
+
+    report = AwsSolutionsChecks().validate_scope(stack)
+
+    assert [violation.rule_name for violation in report.violations] == [
+        "AwsSolutions-IAM5[Resource::arn:aws:s3:::bucket/*]"
+    ]
+
+
+def test_an_existing_vpc_and_redis_are_used_and_opened_to_the_functions(connected):
+    variables = connected.function("dispatcher")["Environment"]["Variables"]
+
+    assert connected.all("AWS::EC2::VPC") == connected.all("AWS::MemoryDB::Cluster") == []
+    assert variables["TOCSIN_REDIS_URL"] == REDIS
+    assert connected.one("AWS::EC2::SecurityGroupIngress", GroupId="sg-0123abcd")["ToPort"] == 6380
+
+
+def test_only_the_webhook_function_reads_the_shared_secret(connected):
+    readers = [
+        name
+        for name in ("admin", "emit", "webhook")
+        if "shared" in str(connected.allowed_to_function(name)["secretsmanager:GetSecretValue"])
+    ]
+
+    assert readers == ["webhook"]
+
+
+def test_a_domain_becomes_the_only_address(connected):
+    variables = connected.function("admin")["Environment"]["Variables"]
+
+    assert variables["TOCSIN_PUBLIC_URL"] == "https://events.example.com"
+    assert connected.one("AWS::ApiGatewayV2::Api")["DisableExecuteApiEndpoint"] is True
+    assert connected.one("AWS::ApiGatewayV2::ApiMapping")["Stage"] == "$default"
+    assert connected.one("AWS::Route53::RecordSet")["Name"] == "events.example.com."
+
+
+def test_a_restored_cluster_has_a_new_name_so_that_it_can_replace_the_old(template_of):
+    restored = template_of("restored")
+    cluster = restored.one("AWS::MemoryDB::Cluster", SnapshotName="before-upgrade")
+
+    assert cluster["ClusterName"].startswith("tocsin-")
+    assert len(restored.one("AWS::MemoryDB::SubnetGroup")["SubnetIds"]) == 2
+
+
+def test_a_bound_alias_is_started_and_followed_by_its_machines_name(connected):
+    dispatcher = connected.allowed_to_function("dispatcher")
+    rules = [rule["EventPattern"].get("detail", {}) for rule in connected.all("AWS::Events::Rule")]
+    [rule] = [it for it in rules if "billing" in json.dumps(it)]
+
+    assert f"{STATES}:stateMachine:billing:live" in dispatcher["states:StartExecution"]
+    assert f"{STATES}:execution:billing:acme-*" in dispatcher["states:DescribeExecution"]
+    assert [text(arn) for arn in rule["stateMachineArn"]] == [f"{STATES}:stateMachine:billing"]
+    assert rule["name"] == [{"prefix": "acme-"}]
+
+
+def test_a_bound_function_may_be_invoked_by_both_launchers(connected):
+    for launcher in ("dispatcher", "deadman"):
+        assert FUNCTION in connected.allowed_to_function(launcher)["lambda:InvokeFunction"]
+
+
+def test_a_binding_is_recorded_once_the_store_is_open(connected):
+    [binding] = [
+        it
+        for it in connected.resources.values()
+        if it["Type"] == "Custom::TocsinTarget" and it["Properties"]["Name"] == "notify"
+    ]
+    waits_for = {connected.resources[name]["Type"] for name in binding["DependsOn"]}
+
+    assert (binding["Properties"]["Tenant"], binding["Properties"]["Arn"]) == ("acme", FUNCTION)
+    assert "AWS::EC2::SecurityGroupIngress" in waits_for
+
+
+def test_each_rule_that_brings_events_in_states_the_tenant_itself(connected):
+    templates = [
+        target["InputTransformer"]["InputTemplate"].replace("<aws.events.event.json>", "{}")
+        for rule in connected.all("AWS::Events::Rule")
+        for target in rule["Targets"]
+        if text(target["Arn"]) == "<FunctionsEmitFunction>"
+    ]
+
+    assert [json.loads(template) for template in templates] == [
+        {"tenant": "acme", "kind": kind, "event": {}}
+        for kind in ("forwarded", "forwarded", "emitted")
+    ]
+
+
+def test_a_bound_workflow_in_another_stack_may_emit_on_its_tenants_bus_alone(template_of):
+    workloads = template_of("workloads")
+    [role] = [name for name, it in workloads.resources.items() if it["Type"] == "AWS::IAM::Role"]
+
+    assert workloads.allowed(role) == {
+        "events:PutEvents": {"arn:aws:events:us-east-1:111122223333:event-bus/tocsin_acme"}
+    }
+    assert template_of("connected").one("AWS::Events::EventBus")["Name"] == "tocsin_acme"
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (lambda: {"prefix": "my_stage"}, "must be up to 24 lower-case"),
+        (lambda: {"prefix": "a--b"}, "single hyphens"),
+        (lambda: {"prefix": "a" * 25}, "up to 24"),
+        (lambda: {"workers": 0}, "workers must be from 1"),
+        (lambda: {"vpc": NewVpc(nat_gateways=0)}, "nat_gateways must be 1 or more"),
+        (lambda: {"store": ExistingRedis("rediss://me:hunter2@host")}, "readable in the template"),
+        (lambda: {"store": ExistingRedis("redis://host?password=x")}, "readable in the template"),
+        (lambda: {"store": ExistingRedis("host:6379")}, "must look like rediss://"),
+        (lambda: {"settings": {"WEBHOOK_SECRET": "x"}}, "WEBHOOK_SECRET cannot be in settings"),
+        (lambda: {"settings": {"TOCSIN_PREFIX": "x"}}, "TOCSIN_PREFIX cannot be in settings"),
+        (lambda: {"settings": {"TOCSIN_LIMIT_TRIGGERS": "many"}}, "must be a whole number"),
+        (lambda: {"memory_mb": {"dispacher": 1024}}, "memory_mb names .'dispacher'."),
+    ],
+)
+def test_a_wrong_option_is_refused_at_synthesis(tmp_path, options, complaint):
+    stack = Stack(new_app(tmp_path), "stack")
+
+    with pytest.raises(ValueError, match=complaint):
+        Tocsin(stack, "Tocsin", **{"store": ExistingRedis(REDIS)} | options())
+
+
+def test_a_wrong_connection_is_refused_at_synthesis(tmp_path):
+    stack = Stack(new_app(tmp_path), "stack", env=PLACE)
+    tocsin = Tocsin(stack, "Tocsin", store=ExistingRedis(REDIS))
+    abroad = sfn.StateMachine.from_state_machine_arn(
+        stack, "Abroad", "arn:aws:states:eu-west-1:111122223333:stateMachine:report"
+    )
+
+    with pytest.raises(ValueError, match="not in Tocsin's account and region"):
+        tocsin.bind_target("acme", "report", abroad)
+    with pytest.raises(ValueError, match="The target name 'a b' must match"):
+        tocsin.bind_target("acme", "a b", abroad)
+    with pytest.raises(ValueError, match="The tenant 'Acme' must match"):
+        tocsin.forward("Acme", events.EventPattern(source=["aws.s3"]))

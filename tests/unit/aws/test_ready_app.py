@@ -1,0 +1,273 @@
+"""The stacks that `make synth` writes. Synthesis itself fails on a cdk-nag finding."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+import tomllib
+from pathlib import Path
+
+import pytest
+
+from tests.support.cloudformation import Template, text
+from tocsin.model.settings import Secret, Settings
+
+ROOT = Path(__file__).parents[3]
+FUNCTIONS = ["admin", "emit", "webhook", "dispatcher", "deadman", "outcome", "console"]
+STATES = "arn:aws:states:REGION:ACCOUNT"
+
+
+def run_app(directory, **environment):
+    return subprocess.run(
+        [sys.executable, "-m", "tocsin_infra.aws.app"],
+        cwd=directory,
+        env=os.environ | {"CDK_OUTDIR": "cdk.out"} | environment,
+        capture_output=True,
+        text=True,
+    )
+
+
+@pytest.fixture(scope="module")
+def project(tmp_path_factory):
+    """Dev as it comes, and prod with options in cdk.json."""
+    directory = tmp_path_factory.mktemp("project")
+    prod = {
+        "workers": 2,
+        "alarm_topic_arn": "arn:aws:sns:us-east-1:111122223333:pager",
+        "oidc": {"issuer": "https://id.example.com/realms/main", "audience": "tocsin"},
+        "settings": {"TOCSIN_LIMIT_MEMORY_PERCENT": 80},
+    }
+    context = {"tocsin-prod": prod, "aws:cdk:disable-asset-staging": True}
+    (directory / "cdk.json").write_text(json.dumps({"context": context}))
+    result = run_app(directory)
+    assert result.returncode == 0, result.stderr
+    return directory
+
+
+@pytest.fixture(scope="module")
+def dev(project):
+    return Template(project / "cdk.out/tocsin-dev.template.json")
+
+
+@pytest.fixture(scope="module")
+def prod(project):
+    return Template(project / "cdk.out/tocsin-prod.template.json")
+
+
+def test_cfn_lint_finds_nothing(prod):
+    assert prod.lint() == []
+
+
+def test_a_misspelt_option_is_named(tmp_path):
+    (tmp_path / "cdk.json").write_text('{"context": {"tocsin-dev": {"wrokers": 2}}}')
+
+    result = run_app(tmp_path)
+
+    assert result.returncode == 1
+    assert "The options of tocsin-dev are wrong" in result.stderr
+    assert "wrokers" in result.stderr
+
+
+def test_the_stages_share_no_name(dev, prod):
+    def names(template):
+        return {
+            (resource["Type"], text(value))
+            for resource in template.resources.values()
+            for key, value in resource.get("Properties", {}).items()
+            if key.endswith("Name") and not isinstance(value, dict)
+            if key not in ("PolicyName", "MetricName", "StageName", "ParameterGroupName")
+        }
+
+    assert len(names(dev)) > 25
+    assert names(dev) & names(prod) == set()
+
+
+def test_the_store_is_valkey_with_tls_a_password_and_snapshots(dev):
+    cluster = dev.one("AWS::MemoryDB::Cluster", Engine="valkey", TLSEnabled=True)
+    user = dev.one("AWS::MemoryDB::User")
+
+    assert cluster["SnapshotRetentionLimit"] == 7
+    assert dev.one("AWS::MemoryDB::ACL", ACLName=cluster["ACLName"])["UserNames"] == ["tocsin-dev"]
+    assert [text(it) for it in user["AuthenticationMode"]["Passwords"]] == [
+        "{{resolve:secretsmanager:<StorePassword>:SecretString:::}}"
+    ]
+    url = dev.function("emit")["Environment"]["Variables"]["TOCSIN_REDIS_URL"]
+    assert text(url) == "rediss://tocsin-dev@<StoreCluster>:6379"
+
+
+def test_only_the_functions_reach_the_store(dev):
+    rule = dev.one("AWS::EC2::SecurityGroupIngress", FromPort=6379, ToPort=6379)
+
+    assert text(rule["GroupId"]) == "<StoreFirewall>"
+    assert dev.function("emit")["VpcConfig"]["SecurityGroupIds"] == [rule["SourceSecurityGroupId"]]
+    assert "VpcConfig" not in dev.function("console")
+
+
+def test_prod_survives_the_loss_of_a_zone_and_dev_is_cheap(dev, prod):
+    def redundancy(template):
+        replicas = template.one("AWS::MemoryDB::Cluster")["NumReplicasPerShard"]
+        return replicas, len(template.all("AWS::EC2::NatGateway"))
+
+    assert (redundancy(dev), redundancy(prod)) == ((0, 1), (1, 2))
+
+
+def test_destroying_keeps_the_store_and_all_that_it_refers_to_but_nothing_costly(prod):
+    kept = {
+        name: it for name, it in prod.resources.items() if "Retain" in it.get("DeletionPolicy", "")
+    }
+    referred_to = set(re.findall(r'"(Tocsin\w+[0-9A-F]{8})"', json.dumps(list(kept.values()))))
+
+    assert referred_to <= kept.keys()
+    assert any(name.startswith("TocsinEncryptionKeys") for name in kept)
+    assert {it["Type"].removeprefix("AWS::") for it in kept.values()} == {
+        *(f"MemoryDB::{part}" for part in ("Cluster", "User", "ACL", "SubnetGroup")),
+        *(f"EC2::{part}" for part in ("VPC", "Subnet", "SecurityGroup")),
+        "SecretsManager::Secret",
+    }
+
+
+def test_each_route_reaches_its_function(dev):
+    def function_of(route):
+        integration = route["Target"]["Fn::Join"][1][1]["Ref"]
+        return text(dev.resources[integration]["Properties"]["IntegrationUri"])
+
+    assert {it["RouteKey"]: function_of(it) for it in dev.all("AWS::ApiGatewayV2::Route")} == {
+        "ANY /api/events": "<FunctionsEmitFunction>",
+        "ANY /api/admin/triggers/events/emit": "<FunctionsEmitFunction>",
+        "ANY /api/webhooks/{proxy+}": "<FunctionsWebhookFunction>",
+        "ANY /api/{proxy+}": "<FunctionsAdminFunction>",
+        "ANY /healthz": "<FunctionsAdminFunction>",
+        "ANY /openapi.json": "<FunctionsAdminFunction>",
+        "$default": "<FunctionsConsoleFunction>",
+    }
+
+
+def test_the_api_is_throttled_and_logged(dev):
+    stage = dev.one("AWS::ApiGatewayV2::Stage", StageName="$default")
+
+    assert stage["DefaultRouteSettings"]["ThrottlingRateLimit"] == 1000
+    assert json.loads(stage["AccessLogSettings"]["Format"])["request_id"] == "$context.requestId"
+
+
+def test_each_worker_has_a_tick_that_is_not_retried_past_the_next(prod):
+    targets = [it["Target"] for it in prod.all("AWS::Scheduler::Schedule")]
+
+    assert [json.loads(it["Input"]) for it in targets] == [
+        {"worker": 0, "workers": 2},
+        {"worker": 1, "workers": 2},
+    ]
+    assert {it["RetryPolicy"]["MaximumEventAgeInSeconds"] for it in targets} == {60}
+    assert prod.function("dispatcher")["Timeout"] == 140
+
+
+PASSWORD = "<StorePassword>"
+START = {
+    "states:StartExecution": {
+        f"{STATES}:stateMachine:tocsin-dev_*",
+        f"{STATES}:stateMachine:tocsin-dev-deadman-wait",
+    },
+    "lambda:InvokeFunction": {"arn:aws:lambda:REGION:ACCOUNT:function:tocsin-dev_*"},
+}
+EXECUTIONS = {f"{STATES}:execution:tocsin-dev_*"}
+
+
+@pytest.mark.parametrize(
+    ("function", "secrets", "on_targets"),
+    [
+        (
+            "admin",
+            {PASSWORD, "<OperatorKey>", "<EncryptionKeys>"},
+            {"states:StopExecution": EXECUTIONS, "states:DescribeExecution": EXECUTIONS},
+        ),
+        ("emit", {PASSWORD, "<OperatorKey>"}, {}),
+        ("webhook", {PASSWORD, "<EncryptionKeys>"}, {}),
+        ("dispatcher", {PASSWORD}, START | {"states:DescribeExecution": EXECUTIONS}),
+        ("deadman", {PASSWORD}, START),
+        ("outcome", {PASSWORD}, {"states:DescribeExecution": EXECUTIONS}),
+        ("console", None, {}),
+    ],
+)
+def test_each_function_may_do_its_own_work_and_no_more(dev, function, secrets, on_targets):
+    allowed = dev.allowed_to_function(function)
+    plumbing = ("logs:", "ec2:", "sqs:", "secretsmanager:")
+
+    assert allowed.get("secretsmanager:GetSecretValue") == secrets
+    assert allowed["logs:PutLogEvents"] == {f"<Functions{function.title()}Logs>"}
+    assert {it: on for it, on in allowed.items() if not it.startswith(plumbing)} == on_targets
+
+
+def test_every_function_is_arm64(dev):
+    assert [dev.function(name)["Architectures"] for name in FUNCTIONS] == [["arm64"]] * 7
+
+
+def test_failed_asynchronous_work_lands_in_the_dead_letter_queue(dev):
+    destinations = {
+        text(it["FunctionName"]): text(it["DestinationConfig"]["OnFailure"]["Destination"])
+        for it in dev.all("AWS::Lambda::EventInvokeConfig")
+    }
+    [target] = dev.one("AWS::Events::Rule")["Targets"]
+
+    assert destinations == {
+        f"<Functions{name}Function>": "<DeadLetters>"
+        for name in ("Admin", "Emit", "Dispatcher", "Outcome")
+    }
+    assert text(target["DeadLetterConfig"]["Arn"]) == "<DeadLetters>"
+
+
+def test_the_functions_can_read_their_environment(prod):
+    variables = prod.function("admin")["Environment"]["Variables"]
+
+    settings = Settings.from_environment({name: text(it) for name, it in variables.items()})
+
+    assert settings.prefix == "tocsin-prod"
+    assert settings.aws_account == "ACCOUNT"
+    assert settings.operator_key == Secret(arn="<OperatorKey>")
+    assert settings.oidc.issuer == "https://id.example.com/realms/main"
+    assert settings.limits.memory_percent == 80
+
+
+def test_a_dispatcher_that_writes_no_metric_raises_the_alarm(dev):
+    alarm = dev.one("AWS::CloudWatch::Alarm", MetricName="DispatcherAlive")
+
+    assert alarm["TreatMissingData"] == "breaching"
+    assert alarm["Dimensions"] == [{"Name": "service", "Value": "tocsin-dev"}]
+
+
+def test_the_memory_alarm_comes_before_the_limit_that_is_set(prod):
+    assert prod.one("AWS::CloudWatch::Alarm", MetricName="StoreMemoryPercent")["Threshold"] == 68
+
+
+def test_each_alarm_goes_to_the_topic_and_has_instructions(prod):
+    headings = re.findall(r"^### (.+)", (ROOT / "docs/operations.md").read_text(), re.MULTILINE)
+    alarms = prod.all("AWS::CloudWatch::Alarm")
+
+    assert len(alarms) == 7
+    for alarm in alarms:
+        assert alarm["AlarmActions"] == ["arn:aws:sns:us-east-1:111122223333:pager"]
+        assert alarm["AlarmName"].removeprefix("tocsin-prod-") in headings
+
+
+def test_the_pipeline_reads_outputs_that_exist(dev):
+    pipeline = (ROOT / ".github/workflows/deploy.yml").read_text()
+
+    assert set(re.findall(r"\.(Tocsin\w+)", pipeline)) == {
+        "TocsinConsoleUrl",
+        "TocsinOperatorKeyArn",
+    }
+    assert {"TocsinConsoleUrl", "TocsinOperatorKeyArn"} <= dev.json["Outputs"].keys()
+
+
+@pytest.mark.parametrize("function", ["admin", "emit", "webhook"])
+def test_sam_replaces_every_setting_that_only_aws_could_resolve(project, dev, function):
+    config = tomllib.loads((ROOT / "samconfig.toml").read_text())["default"]
+    local = json.loads((ROOT / config["local_invoke"]["parameters"]["env_vars"]).read_text())
+    declared = dev.function(function)["Environment"]["Variables"]
+
+    # SAM overrides only the variables that the template declares.
+    variables = {name: local["Parameters"].get(name, text(it)) for name, it in declared.items()}
+
+    assert (project / config["global"]["parameters"]["template_file"]).exists()
+    assert [name for name, value in variables.items() if "<" in value] == []
+    settings = Settings.from_environment(variables)
+    assert settings.operator_key.value or settings.webhook_secret.value
