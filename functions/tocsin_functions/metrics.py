@@ -1,4 +1,4 @@
-"""Metrics, as log lines that CloudWatch reads. No tenant is a dimension, so their number is fixed."""
+"""Metrics, as log lines that CloudWatch reads. No tenant is a dimension, so they stay few."""
 
 import json
 import sys

@@ -7,7 +7,8 @@ dispatcher is, or on where the log is cut into batches.
 It runs in two passes. The first needs no state, and finds which state the second will need.
 """
 
-from collections.abc import Sequence
+import time
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -27,7 +28,7 @@ from tocsin.rules.conditions import ConditionError
 LONGEST_CHAIN = 8
 FOREVER: Millis = 2**53
 
-_MOST_CANDIDATES = 5_000
+_SECONDS_FOR_A_PASS = 0.05
 _MOST_RECORDS = 2_000
 _MOST_BYTES = 4 * MIB
 
@@ -41,6 +42,8 @@ class Batch:
     """The state holds every timer that is due before this time."""
     resume_after: str = ""
     """The first event is already decided for the triggers up to this name."""
+    stopwatch: Callable[[], float] = time.monotonic
+    """Only says where a slow batch is cut, so that one tenant's costly rules delay no other."""
 
 
 class Progress(NamedTuple):
@@ -61,54 +64,61 @@ class _Step(NamedTuple):
 
 def decide(triggers: TriggerIndex, batch: Batch, decisions: Decisions) -> Progress:
     """Does a bounded amount of work, and always some: call it again for the rest."""
-    events = batch.events
-    if batch.timers_known_until < FOREVER:
-        known = batch.timers_known_until
-        events = [event for event in events if position.arrival(event["position"]) <= known]
-    steps, matched, addresses = _match(triggers, events, batch.resume_after)
+    steps, addresses, matched = _match(triggers, batch)
     decisions.state.load(addresses)
 
+    is_full = _fullness(batch, decisions)
     # Where to go on from, if the batch fills up before the next step is taken.
     last_index, last_name = 0, batch.resume_after
     for step in steps:
-        if not _fire_timers(triggers, step.hit.at, decisions):
-            if step.index_of_event == last_index:
-                return Progress(last_index, last_name)
-            return Progress(step.index_of_event)
+        if not _fire_timers(triggers, step.hit.at, decisions, is_full):
+            index = step.index_of_event
+            return Progress(index, last_name if index == last_index else "")
         _take(step, decisions)
         last_index, last_name = step.index_of_event, step.trigger.name
 
-    is_whole = matched == len(batch.events)
-    if not is_whole:
-        until = position.arrival(batch.events[matched]["position"])
-    else:
-        last_arrival = position.arrival(events[-1]["position"]) if events else 0
-        until = max(last_arrival, batch.complete_until)
-    fired_all = _fire_timers(triggers, min(until, batch.timers_known_until + 1), decisions)
-    is_complete = is_whole and fired_all and until <= batch.timers_known_until
-    return Progress(matched, "" if matched else batch.resume_after, is_complete)
+    events = batch.events
+    is_whole = matched.decided == len(events)
+    reached = (
+        position.arrival(events[-1 if is_whole else matched.decided]["position"]) if events else 0
+    )
+    until = max(reached, batch.complete_until) if is_whole else reached
+    known = batch.timers_known_until
+    fired_all = _fire_timers(triggers, min(until, known + 1), decisions, is_full)
+    return matched._replace(is_complete=is_whole and fired_all and until <= known)
 
 
-def _match(
-    triggers: TriggerIndex, events: Sequence[JsonObject], resume_after: str
-) -> tuple[list[_Step], int, list[Address]]:
+def _match(triggers: TriggerIndex, batch: Batch) -> tuple[list[_Step], list[Address], Progress]:
     steps: list[_Step] = []
     addresses: list[Address] = []
-    examined = 0
+    events, stopwatch, resume_after = batch.events, batch.stopwatch, batch.resume_after
+    if (known := batch.timers_known_until) < FOREVER:
+        events = [event for event in events if position.arrival(event["position"]) <= known]
+    stop_at = stopwatch() + _SECONDS_FOR_A_PASS
     for index, candidates in enumerate(map(triggers.candidates, events)):
-        if not candidates:
-            continue
-        event = events[index]
-        order = position.order(event["position"])
-        for trigger in candidates:
-            if order > trigger.since and (index or trigger.name > resume_after):
-                step = _examine(index, trigger, event, order[0], addresses)
-                if step:
+        if candidates:
+            event = events[index]
+            order = position.order(event["position"])
+            for trigger in candidates:
+                if order <= trigger.since or (index == 0 and trigger.name <= resume_after):
+                    continue
+                if step := _examine(index, trigger, event, order[0], addresses):
                     steps.append(step)
-        examined += len(candidates)
-        if examined >= _MOST_CANDIDATES:
-            return steps, index + 1, addresses
-    return steps, len(events), addresses
+                if trigger is not candidates[-1] and stopwatch() > stop_at:
+                    return steps, addresses, Progress(index, trigger.name)
+        if len(steps) >= _MOST_RECORDS or stopwatch() > stop_at:
+            return steps, addresses, Progress(index + 1)
+    return steps, addresses, Progress(len(events), "" if events else resume_after)
+
+
+def _fullness(batch: Batch, decisions: Decisions) -> Callable[[], bool]:
+    stopwatch, verdicts, events = batch.stopwatch, decisions.verdicts, decisions.events
+    stop_at = stopwatch() + _SECONDS_FOR_A_PASS
+    return lambda: (
+        len(verdicts) + len(events) >= _MOST_RECORDS
+        or decisions.bytes_written >= _MOST_BYTES
+        or stopwatch() > stop_at
+    )
 
 
 def _examine(
@@ -165,9 +175,11 @@ def advance(trigger: CompiledTrigger, hit: Hit, stage: int, decisions: Decisions
         decisions.rule(hit, "error", describe(error))
 
 
-def _fire_timers(triggers: TriggerIndex, before: Millis, decisions: Decisions) -> bool:
+def _fire_timers(
+    triggers: TriggerIndex, before: Millis, decisions: Decisions, is_full: Callable[[], bool]
+) -> bool:
     """False if the batch filled up first."""
-    while not _is_full(decisions):
+    while not is_full():
         taken = decisions.state.take_due(before)
         if taken is None:
             return True
@@ -189,11 +201,6 @@ def _expire(
             advance(trigger, trigger.debounce.expire(slot), next_stage, decisions)
     except Exception as error:
         decisions.broken[trigger.name] = f"its timer failed: {describe(error)}"
-
-
-def _is_full(decisions: Decisions) -> bool:
-    records = len(decisions.verdicts) + len(decisions.events)
-    return records >= _MOST_RECORDS or decisions.bytes_written >= _MOST_BYTES
 
 
 def describe(error: Exception) -> str:

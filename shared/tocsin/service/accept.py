@@ -1,6 +1,7 @@
 """Taking emitted events into a tenant's log."""
 
 import logging
+import time
 from collections.abc import Sequence
 from functools import lru_cache
 from uuid import uuid4
@@ -17,7 +18,7 @@ from tocsin.store import firings, log
 
 logger = logging.getLogger(__name__)
 
-_MOST_CHECKED = 50
+_SECONDS_FOR_CHECKS = 2
 
 
 def accept(
@@ -71,12 +72,12 @@ def _schema_problems(
         return {}
     schemas = {name: _schema(to_text(spec)) for name, spec in declared.items()}
     problems: dict[int, list[str]] = {}
+    stop_at = time.monotonic() + _SECONDS_FOR_CHECKS
     for index, event in enumerate(events):
         if event["type"] not in schemas:
             continue
-        # One check is bounded, but a batch of checks that each use up their budget is not.
-        if len(problems) >= _MOST_CHECKED:
-            problems[index] = [f"not checked: {_MOST_CHECKED} earlier events broke their schemas"]
+        if time.monotonic() > stop_at:
+            problems[index] = ["not checked against its schema: the batch's checks took too long"]
         elif found := schemas[event["type"]].problems(event.get("data")):
             problems[index] = found
     return problems

@@ -26,6 +26,7 @@ from tocsin.store import firings, log
 
 _CANNOT_BE_REPLAYED = ("schedule_config", "deadman_config", "threshold", "debounce")
 _PATIENCE_SECONDS = 15
+_SECONDS_FOR_A_PAGE = 1
 _MOST_BATCHES = 8
 _MOST_BYTES = 8 * MIB
 
@@ -86,8 +87,11 @@ class _Page:
         backfiller = Backfiller(self.trigger, self.decisions, self.snapshot.cursor)
         earlier = self._earlier_verdicts(events, backfiller) if events else {}
         scanned = matched = 0
+        stop_at = time.monotonic() + _SECONDS_FOR_A_PAGE
         for event in events:
-            if self.decisions.bytes_written > _MOST_BYTES:
+            if scanned and (
+                self.decisions.bytes_written > _MOST_BYTES or time.monotonic() > stop_at
+            ):
                 break
             scanned += 1
             if backfiller.matches(event):

@@ -94,7 +94,7 @@ class _Revival:
 
 
 def _mended_input(tocsin: Tocsin, tenant: str, record: FiringRecord) -> str:
-    """It never started, so it may be mapped again, by the trigger and the schema as they are now."""
+    """It never started, so it may be mapped again, by the trigger and schema as they are now."""
     text, problem = _map_again(tocsin, tenant, record) or _check_again(tocsin, tenant, record)
     if problem or text is None:
         raise ConflictError(f"It still cannot be started: {problem}.")
