@@ -1,0 +1,102 @@
+"""Built-in, custom and observed types, and the warnings that come from them."""
+
+from tests.support.system import TRIGGERS
+
+TYPES = f"{TRIGGERS}/events/types"
+
+
+def entry(system, name, query=""):
+    (found,) = [item for item in system.get(f"{TYPES}?{query}")["items"] if item["type"] == name]
+    return found
+
+
+def test_the_built_in_types_each_have_a_sample(system):
+    items = system.get(TYPES)["items"]
+    assert len(items) == 26
+    assert all(item["kind"] == "builtin" and item["sample_payload"] for item in items)
+
+
+def test_an_emitted_type_joins_with_a_schema_from_a_payload_that_is_not_empty(system):
+    system.trigger(event_type="gmail.*")
+    system.emit("gmail.email.received", {"from": {"email": "a@example.com"}})
+    system.skip(1)
+    system.emit("gmail.email.received", {})
+    system.dispatch()
+    found = system.get(f"{TYPES}?query=Email%20received")["items"][0]
+    assert (found["type"], found["kind"], found["schema_origin"]) == (
+        "gmail.email.received",
+        "observed",
+        "observed",
+    )
+    assert (found["last_seen"], found["triggers"]) == (system.time(1), ["t"])
+    assert "email" in found["schema"]["properties"]["from"]["properties"]
+    assert "required" not in str(found["schema"])
+
+
+def test_a_declared_schema_wins_and_only_warns(system):
+    schema = {"type": "object", "required": ["id"], "properties": {"id": {}}}
+    system.post(f"{TYPES}/custom", {"type": "a/b.c", "schema": schema}).expect(201)
+    (warning,) = system.post("/api/events", {"type": "a/b.c", "data": {"x": 1}}).expect(202)[
+        "warnings"
+    ]
+    system.dispatch()
+    assert "id" in warning
+    found = entry(system, "a/b.c")
+    assert (found["kind"], found["schema"], found["schema_origin"]) == (
+        "custom",
+        schema,
+        "declared",
+    )
+    assert (
+        system.put(f"{TYPES}/custom/a%2Fb.c", found | {"description": "new"}).expect(200)["schema"]
+        == schema
+    )
+    system.delete(f"{TYPES}/custom/a%2Fb.c").expect(204)
+    assert entry(system, "a/b.c")["kind"] == "observed"
+
+
+def test_a_custom_type_needs_a_free_name_and_a_real_schema(system):
+    assert system.post(f"{TYPES}/custom", {"type": "document.uploaded"}).status == 409
+    assert system.post(f"{TYPES}/custom", {"type": "a.*"}).refused_fields() == ["type"]
+    assert system.post(
+        f"{TYPES}/custom", {"type": "a", "schema": {"type": 5}}
+    ).refused_fields() == ["schema"]
+    assert [system.post(f"{TYPES}/custom", {"type": "a"}).status for _ in range(2)] == [201, 409]
+
+
+def test_types_past_the_limit_are_not_catalogued_but_still_fire(make_system):
+    system = make_system(limits={"observed_types": 2})
+    system.trigger(event_type="*")
+    for name in "abc":
+        system.emit(name)
+    system.dispatch()
+    assert (system.get(TYPES)["total"], len(system.executions())) == (28, 3)
+
+
+def test_each_endpoints_event_names_have_their_own_samples(system):
+    secret = system.post("/api/admin/webhooks", {"name": "shop"}).json["secret"]
+    for body in ({"type": "paid", "amount": 1}, {"type": "refunded", "why": "late"}):
+        system.post("/api/webhooks/events/default/shop", body, headers={"X-Webhook-Secret": secret})
+    system.dispatch()
+    saved = system.trigger(webhook="shop", event_type="paid", condition="event.amout > 1")
+    assert saved["warnings"] == [
+        "condition: data.amout is not in the schema of paid; the nearest is data.amount"
+    ]
+    paid = entry(system, "paid", "webhook=shop")
+    assert (paid["sample_payload"]["amount"], paid["triggers"]) == (1, ["t"])
+    assert entry(system, "refunded", "webhook=shop")["triggers"] == []
+
+
+def test_warnings_name_each_unknown_path_and_nothing_else(system):
+    assert system.trigger(event_filter={"data.anything": [1]})["warnings"] == []
+    system.emit(data={"customer": {"id": 1}, "items": [{"sku": "a"}]})
+    system.dispatch()
+    saved = system.edit(
+        event_filter={"data.items.sku": ["a"], "customer.id": [1], "region": ["eu"]},
+        input_mapping={"a": "{{data.items.0.sku}}", "b": "{{event.data.custmer.id}}"},
+        inputs={"optional": {"path": "coupon", "default": None}},
+    )
+    assert saved["warnings"] == [
+        "event_filter: events have no customer.id; the nearest is data.customer.id",
+        "input_mapping: data.custmer.id is not in the schema of thing; the nearest is data.customer.id",
+    ]

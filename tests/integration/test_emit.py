@@ -1,0 +1,146 @@
+"""Taking events in: repeats, batches, back-pressure, and what is kept."""
+
+from tests.support.system import TRIGGERS
+
+DAY = 86_400
+
+
+def test_an_event_comes_back_as_a_cloudevent(system):
+    body = {"name": "order.placed", "payload": {"n": []}, "subject": "17"}
+    receipt = system.post(f"{TRIGGERS}/events/emit", body).expect(202)
+    assert receipt | {"id": "", "position": ""} == {
+        "accepted": True,
+        "id": "",
+        "position": "",
+        "duplicate": False,
+        "warnings": [],
+    }
+    assert system.events() == [
+        {
+            "specversion": "1.0",
+            "id": receipt["id"],
+            "position": receipt["position"],
+            "tenantid": "default",
+            "type": "order.placed",
+            "source": "operator",
+            "subject": "17",
+            "time": system.time(),
+            "data": {"n": []},
+        }
+    ]
+
+
+def test_binary_mode_reads_the_attributes_from_headers(system):
+    headers = {"ce-specversion": "1.0", "ce-id": "1", "ce-type": "a.b", "ce-source": "caf%C3%A9"}
+    system.post("/api/events", [1], headers=headers | {"Content-Type": "application/json"}).expect(
+        202
+    )
+    (event,) = system.events()
+    assert (event["source"], event["data"]) == ("café", [1])
+
+
+def test_the_same_source_id_and_type_is_one_event_for_a_day(system):
+    first = system.emit(id="1")
+    system.skip(DAY - 1)
+    again = system.post("/api/events", {"type": "thing", "id": "1"}).expect(202)
+    assert (again["duplicate"], again["position"]) == (True, first)
+    assert first not in (system.emit("other", id="1"), system.emit(id="1", source="elsewhere"))
+    system.skip(1)
+    assert system.emit(id="1") != first
+
+
+def test_a_repeat_within_a_batch_is_one_event(system):
+    batch = [{"type": "a", "id": "1"}, {"type": "a"}, {"type": "a", "id": "1"}, {"type": "a"}]
+    items = system.post("/api/events", batch).expect(202)["items"]
+    assert [item["duplicate"] for item in items] == [False, False, True, False]
+    assert items[2]["position"] == items[0]["position"]
+    assert len(system.events()) == 3
+
+
+def test_a_script_that_is_sent_twice_accepts_once(system, monkeypatch):
+    call = system.tocsin.store.call
+    monkeypatch.setattr(system.tocsin.store, "call", lambda *words: call(*words) and call(*words))
+    items = system.post("/api/events", [{"type": "a"}, {"type": "a", "id": "1"}]).expect(202)[
+        "items"
+    ]
+    assert [item["duplicate"] for item in items] == [False, False]
+    assert len(system.events()) == 2
+
+
+def test_a_batch_is_all_or_nothing(system):
+    batch = [{"type": "a"}, {"type": "a", "source": "tocsin/schedule"}]
+    assert system.post("/api/events", batch).refused_fields() == ["1.source"]
+    assert system.keys() == set()
+
+
+def test_a_full_backlog_refuses_new_events_but_still_knows_repeats(make_system):
+    system = make_system(limits={"undecided_events": 2})
+    system.emit(id="1")
+    assert system.post("/api/events", [{"type": "thing"}] * 2).status == 429
+    system.emit()
+    refused = system.post("/api/events", {"type": "thing"})
+    assert (refused.status, refused.headers["Retry-After"]) == (429, "5")
+    system.emit(id="1")
+    system.emit(tenant="another")
+    system.dispatch()
+    system.emit()
+
+
+def test_only_decided_events_are_ever_trimmed(make_system):
+    system = make_system(limits={"kept_events": 5})
+    system.trigger(input_mapping={"n": "{{data.n}}"}, event_filter={"data.n": [0, 499, 500, 1499]})
+    for start in range(0, 1500, 500):
+        batch = [{"type": "thing", "data": {"n": n}} for n in range(start, start + 500)]
+        system.post("/api/events", batch).expect(202)
+    system.skip(30 * DAY)
+    system.emit("fresh")
+    system.dispatch()
+    assert [given["n"] for given in system.inputs()] == [0, 499, 500, 1499]
+    assert [event["type"] for event in system.events()] == ["fresh"]
+
+
+def test_the_newest_decided_events_are_kept_for_seven_days(make_system):
+    system = make_system(limits={"kept_events": 3})
+    positions = [system.emit() for _ in range(5)]
+    system.run(7 * DAY)
+    assert [event["position"] for event in system.events()] == positions[2:]
+    system.run(1)
+    assert system.events() == []
+    assert system.get("/api/admin/status")["bytes_used"] == 0
+
+
+def test_at_the_byte_limit_history_goes_first_and_then_events_are_refused(make_system):
+    system = make_system(limits={"tenant_bytes": 25_000})
+    big = {"text": "x" * 10_000}
+    old = system.emit(data=big)
+    system.dispatch()
+    kept = [system.emit(data=big), system.emit(data=big)]
+    assert system.post("/api/events", {"type": "thing", "data": big}).status == 429
+    assert [event["position"] for event in system.events()] == kept
+    assert system.request("GET", f"/api/admin/events/{old}").status == 404
+
+
+def test_the_log_is_paged_and_filtered(system):
+    positions = [system.emit(f"doc.{n}", source=f"app/{n % 2}") for n in range(5)]
+    system.emit("other")
+    first = system.get(f"{TRIGGERS}/events/recent?type=doc.*&source=app/0&limit=2")
+    rest = system.get(
+        f"{TRIGGERS}/events/recent?type=doc.*&source=app/0&cursor={first['next_cursor']}"
+    )
+    assert [event["position"] for event in first["items"] + rest["items"]] == positions[::-2]
+    assert rest["next_cursor"] is None
+    newer = system.get(f"{TRIGGERS}/events/recent?after={positions[3]}")["items"]
+    assert [event["type"] for event in newer] == ["other", "doc.4"]
+
+
+def test_status_and_activity_show_the_backlog_and_its_end(system):
+    system.trigger()
+    system.emit()
+    system.skip(90)
+    status = system.get("/api/admin/status")
+    assert (status["backlog"], status["oldest_undecided_seconds"]) == (1, 90)
+    system.dispatch("decide")
+    status = system.get("/api/admin/status")
+    assert (status["backlog"], status["oldest_undecided_seconds"], status["queued"]) == (0, None, 1)
+    minutes = system.get("/api/admin/activity?minutes=2")["items"]
+    assert [(minute["events"], minute["firings"]) for minute in minutes] == [(1, 0), (0, 1)]
