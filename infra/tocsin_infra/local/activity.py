@@ -3,9 +3,11 @@
 import json
 import os
 import queue
+import re
 import threading
 import time
 from collections import defaultdict
+from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
@@ -22,6 +24,10 @@ LINES = {
 LOUD_LEVELS = ("WARNING", "ERROR", "CRITICAL")
 LINE_CHARACTERS = 2_000
 REPEAT_SECONDS = 30
+GATHER_SECONDS = 0.1
+FIRING_LINE = re.compile(
+    r"\S+ \S+ firing  .+? (?P<verb>started|succeeded|failed) .+? \((?P<id>[a-z0-9-]+)\)"
+)
 
 
 def readable(line: str) -> list[str]:
@@ -63,6 +69,22 @@ def _harmless(text: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in text)
 
 
+def in_order(texts: Iterable[str]) -> list[str]:
+    """A quick workflow's end is often logged, by another process, a moment before its start."""
+    ordered: list[str] = []
+    endings: dict[str, int] = {}
+    for text in texts:
+        firing = FIRING_LINE.match(text)
+        if firing and firing["verb"] == "started" and firing["id"] in endings:
+            place = endings[firing["id"]]
+            ordered[place] = text + ordered[place]
+            continue
+        if firing and firing["verb"] != "started":
+            endings[firing["id"]] = len(ordered)
+        ordered.append(text)
+    return ordered
+
+
 class Activity:
     """Writes from a thread of its own: a paused terminal loses lines, but stops no function."""
 
@@ -98,8 +120,13 @@ class Activity:
         return False
 
     def _write(self) -> None:
-        while (text := self._texts.get()) is not None:
-            data = text.encode(errors="replace")
+        is_closed = False
+        while not is_closed:
+            texts = [self._texts.get()]
+            time.sleep(GATHER_SECONDS)
+            texts += [self._texts.get() for _ in range(self._texts.qsize())]
+            is_closed = None in texts
+            data = "".join(in_order(filter(None, texts))).encode(errors="replace")
             with suppress(OSError):
                 while data:
                     data = data[os.write(self._descriptor, data) :]
