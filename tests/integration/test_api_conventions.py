@@ -57,7 +57,7 @@ TIMED = {"event_type": None}
 def test_a_bad_trigger_is_refused_by_field_and_stores_nothing(standalone, fields, field):
     system = System(standalone.url)
     assert system.post(TRIGGERS, VALID | fields).refused_fields() == [field]
-    assert system.keys() == set()
+    assert system.redis_keys() == set()
     system.close()
 
 
@@ -124,7 +124,7 @@ def test_what_get_returned_can_be_sent_back_and_changes_nothing(system):
 
 def test_replace_creates_or_wholly_replaces_and_a_dry_run_stores_nothing(system):
     system.put(f"{TRIGGERS}/t?replace=true&dry_run=true", VALID).expect(201)
-    assert system.keys() == set()
+    assert system.redis_keys() == set()
     system.put(f"{TRIGGERS}/t?replace=true", VALID | {"description": "old"}).expect(201)
     assert system.put(f"{TRIGGERS}/t?replace=true", VALID).expect(200)["description"] is None
 

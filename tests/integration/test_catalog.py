@@ -98,5 +98,6 @@ def test_warnings_name_each_unknown_path_and_nothing_else(system):
     )
     assert saved["warnings"] == [
         "event_filter: events have no customer.id; the nearest is data.customer.id",
-        "input_mapping: data.custmer.id is not in the schema of thing; the nearest is data.customer.id",
+        "input_mapping: data.custmer.id is not in the schema of thing; "
+        "the nearest is data.customer.id",
     ]

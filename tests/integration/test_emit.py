@@ -70,7 +70,7 @@ def test_a_script_that_is_sent_twice_accepts_once(system, monkeypatch):
 def test_a_batch_is_all_or_nothing(system):
     batch = [{"type": "a"}, {"type": "a", "source": "tocsin/schedule"}]
     assert system.post("/api/events", batch).refused_fields() == ["1.source"]
-    assert system.keys() == set()
+    assert system.redis_keys() == set()
 
 
 def test_a_full_backlog_refuses_new_events_but_still_knows_repeats(make_system):

@@ -148,6 +148,6 @@ def test_a_debounced_batch_meets_the_throttle_and_all_state_expires(system):
     system.run(400)
     assert not [
         key
-        for key in system.keys()
+        for key in system.redis_keys()
         if key.split(":")[2:3] in (["state"], ["times"], ["timers"], ["starts"], ["gates"])
     ]

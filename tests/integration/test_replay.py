@@ -235,7 +235,7 @@ def test_a_preview_gives_the_firings_that_live_dispatch_gave_however_the_log_was
 ):
     system = System(standalone.url)
     system.trigger(**fields)
-    # Only a dispatcher that is late merges a recurring alarm's windows, and a preview is never late.
+    # Only a late dispatcher merges a recurring alarm's windows, and a preview is never late.
     config = fields.get("deadman_config", {})
     must_keep_up = config.get("recurring") and config["on_match"] == "reset"
     for n, (event_type, key, seconds, is_cut) in enumerate(steps):

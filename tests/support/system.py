@@ -201,7 +201,7 @@ class System:
     def announce(self, execution):
         return settle(self.tocsin, Ending.of(execution.describe()))
 
-    def keys(self):
+    def redis_keys(self):
         """The names of this system's Redis keys, without their prefix and partition."""
         with self.tocsin.store.single_node() as node:
             return {key.split("}:", 1)[1] for key in node.keys(f"{self.settings.prefix}:*")}
