@@ -44,7 +44,7 @@ jobs:
         run: |
           {
             echo '```'
-            cdk diff --app cdk.out --no-change-set --no-color --no-notices 2>&1
+            cdk diff --app cdk.out --method template --no-color --no-notices 2>&1
             echo '```'
           } | tee --append "$GITHUB_STEP_SUMMARY"
 

@@ -30,7 +30,10 @@ def stages(tmp_path_factory, cloud, store):
     remove_grant(templates["lacking"], "Dispatcher", "states:StartExecution")
     for prefix in templates:
         cloud.upload_assets(assembly, prefix)
-    return {prefix: Stage(cloud, prefix, template) for prefix, template in templates.items()}
+    stages = {prefix: Stage(cloud, prefix, template) for prefix, template in templates.items()}
+    # On a busy machine, a cold start could lose the race with the dispatcher's sweep.
+    cloud.client("lambda").invoke(FunctionName="whole-outcome", Payload=b"{}")
+    return stages
 
 
 @pytest.fixture

@@ -1,10 +1,11 @@
 """ministack, an AWS emulator that deploys CloudFormation and enforces IAM, on loopback."""
 
+import io
 import json
 import os
-import shutil
 import signal
 import subprocess
+import zipfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -62,7 +63,7 @@ def running(directory: Path, function_environment: dict[str, str]):
             start_new_session=True,
         )
     try:
-        cloud = Cloud(f"http://127.0.0.1:{port}", directory)
+        cloud = Cloud(f"http://127.0.0.1:{port}")
         eventually(cloud.answers, "ministack to start")
         cloud.bootstrap()
         yield cloud
@@ -74,9 +75,8 @@ def running(directory: Path, function_environment: dict[str, str]):
 
 
 class Cloud:
-    def __init__(self, url: str, directory: Path):
+    def __init__(self, url: str):
         self.url = url
-        self._directory = directory
         self._uploaded = set()
 
     def client(self, service: str, credentials: dict | None = None):
@@ -106,9 +106,7 @@ class Cloud:
         manifest = json.loads((assembly / f"{stack}.assets.json").read_text())
         for digest, asset in manifest["files"].items():
             if asset["source"]["packaging"] == "zip" and digest not in self._uploaded:
-                folder = assembly / asset["source"]["path"]
-                archive = Path(shutil.make_archive(str(self._directory / digest), "zip", folder))
-                self._put(f"{digest}.zip", archive.read_bytes())
+                self._put(f"{digest}.zip", _zipped(assembly / asset["source"]["path"]))
                 self._uploaded.add(digest)
 
     def deploy(self, stack: str, template: dict, action: str = "create_stack") -> dict[str, str]:
@@ -143,6 +141,14 @@ class Cloud:
 
     def _put(self, key: str, body: bytes) -> None:
         self.client("s3").put_object(Bucket=ASSET_BUCKET, Key=key, Body=body)
+
+
+def _zipped(folder: Path) -> bytes:
+    content = io.BytesIO()
+    with zipfile.ZipFile(content, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        for path in folder.rglob("*"):
+            archive.write(path, path.relative_to(folder))
+    return content.getvalue()
 
 
 def _with_secrets_by_arn(template: dict) -> str:

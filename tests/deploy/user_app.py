@@ -30,7 +30,7 @@ def handler(event, context):
 
 def synthesise(directory: Path, redis_urls: dict[str, str], password_arn: str) -> dict[str, dict]:
     """Return the template of each prefix."""
-    app = App(outdir=str(directory), context=CDK_FLAGS)
+    app = App(outdir=str(directory), context=CDK_FLAGS | {"aws:cdk:disable-asset-staging": True})
     for prefix, url in redis_urls.items():
         _add_stack(app, prefix, url, password_arn)
     app.synth()

@@ -27,7 +27,6 @@ CDK_FLAGS = {
     "@aws-cdk/aws-iam:minimizePolicies": True,
     "@aws-cdk/core:checkSecretUsage": True,
     "aws:cdk:enable-asset-metadata": True,
-    "aws:cdk:enable-path-metadata": True,
 }
 
 

@@ -28,7 +28,7 @@ from tocsin_infra.aws.machines import standard_machine, states_arn
 from tocsin_infra.aws.network import new_vpc
 from tocsin_infra.aws.options import Domain, ExistingRedis, MemoryDb, NewVpc
 from tocsin_infra.aws.secrets import generated_secret
-from tocsin_infra.aws.store import Store
+from tocsin_infra.aws.store import PORT, Store
 from tocsin_infra.aws.timers import DeadmanWait, Ticks
 
 EXAMPLE = files("tocsin_infra.local") / "examples" / "echo.asl.json"
@@ -186,7 +186,9 @@ class Tocsin(Construct):
             return
         if firewall is None:
             raise ValueError("A Redis with connections is in a VPC: pass that as vpc")
-        firewall.connections.allow_to_default_port(redis.connections, "Tocsin functions")
+        port = redis.connections.default_port or ec2.Port.tcp(PORT)
+        for group in redis.connections.security_groups:
+            group.add_ingress_rule(firewall, port, "Tocsin functions", remote_rule=True)
         # CDK puts the new rule under one of these groups.
         self._store_access = [firewall, *redis.connections.security_groups]
 

@@ -38,7 +38,10 @@ class MemoryDb:
 
 @dataclass(frozen=True)
 class ExistingRedis:
-    """A Redis or Valkey 7+ of your own. The functions are let in through `connections`."""
+    """A Redis or Valkey 7+ of your own.
+
+    The security groups of `connections` are opened to the functions, on its default port or 6379.
+    """
 
     url: str = field(repr=False)
     password: secretsmanager.ISecret | None = None

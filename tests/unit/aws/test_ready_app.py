@@ -59,6 +59,10 @@ def test_cfn_lint_finds_nothing(prod):
     assert prod.lint() == []
 
 
+def test_cdk_has_no_warning_to_show(project):
+    assert "aws:cdk:warning" not in (project / "cdk.out/tocsin-prod.metadata.json").read_text()
+
+
 def test_a_misspelt_option_is_named(tmp_path):
     (tmp_path / "cdk.json").write_text('{"context": {"tocsin-dev": {"wrokers": 2}}}')
 
