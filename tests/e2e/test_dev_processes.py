@@ -74,6 +74,24 @@ def test_files_added_or_edited_while_it_runs_are_used(dev, workflows, tenant):
         until(lambda version=version: f"late: {version}" in dev.output)
 
 
+@pytest.mark.parametrize(
+    ("task", "error"),
+    [
+        ({"Resource": "arn:aws:lambda:us-east-1:123456789012:function:raises"}, "KeyError"),
+        ({"Parameters": {"FunctionName": "tocsin_acme_raises:live"}}, "KeyError"),
+        ({"Parameters": {"FunctionName": "absent"}}, "Lambda.ResourceNotFoundException"),
+    ],
+)
+def test_a_lambda_tasks_error_fails_its_workflow(dev, workflows, tenant, task, error):
+    state = {"Type": "Task", "Resource": "arn:aws:states:::lambda:invoke", "End": True} | task
+    (workflows / "calls.asl.json").write_text(json.dumps({"StartAt": "A", "States": {"A": state}}))
+    (workflows / "raises.py").write_text("def handler(event, context): raise KeyError(7)")
+    client = dev.client_for(tenant)
+    client.post("/api/admin/targets/calls/launch", json={"input": {}})
+    (firing,) = until(lambda: firings(client, status="failed"))
+    assert firing["error"].startswith(error)
+
+
 @pytest.mark.parametrize("part", ["unixsocket", "dispatcher", "emulator"])
 def test_a_part_that_dies_is_started_again(dev, tenant, part):
     client = dev.client_for(tenant)

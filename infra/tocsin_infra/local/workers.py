@@ -5,6 +5,7 @@ import queue
 import socket
 import sys
 import threading
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
@@ -25,6 +26,7 @@ class FunctionError(Exception):
         super().__init__(f"{kind}: {message}")
         self.kind = kind
         self.message = message
+        self.payload = {"errorType": kind, "errorMessage": message}
 
 
 def handler_module(function: str) -> str:
@@ -103,15 +105,16 @@ class Worker:
 
 
 class Function:
-    """A handler and its workers. More are started while callers have to wait."""
+    """A handler and its workers. Callers take turns, and more workers start if they wait."""
 
     def __init__(self, launcher: Launcher, handler: str, timeout_seconds: float = 30) -> None:
         self._launcher = launcher
         self._handler = handler
         self._timeout_seconds = timeout_seconds
-        self._idle: queue.SimpleQueue[Worker | FunctionError] = queue.SimpleQueue()
         self._lock = threading.Lock()
         self._workers: list[Worker] = []
+        self._idle: list[Worker | FunctionError] = []
+        self._callers: deque[queue.SimpleQueue[Worker | FunctionError]] = deque()
         self._is_starting = False
         self._is_retired = False
         self._is_closed = False
@@ -128,25 +131,22 @@ class Function:
         threading.Thread(target=self._enlist, args=[worker], daemon=True).start()
 
     def wait_until_ready(self) -> None:
-        self._idle.put(self._take())
+        self._hand_on(self._take())
 
     def invoke(self, name: str, event: Any) -> Any:
         worker = self._take()
         try:
             return worker.invoke(name, event, self._timeout_seconds)
         finally:
-            if self._is_retired:
-                worker.close()
-            else:
-                self._idle.put(worker)
+            self._hand_on(worker)
 
     def retire(self) -> None:
-        """Let the invocations that are under way finish, but keep no worker after them."""
-        self._is_retired = True
-        with suppress(queue.Empty):
-            while True:
-                if isinstance(worker := self._idle.get_nowait(), Worker):
-                    worker.close()
+        """Let the invocations that have been asked for finish, but keep no worker after them."""
+        with self._lock:
+            self._is_retired = True
+            idle, self._idle = self._idle, []
+        for worker in idle:
+            self._hand_on(worker)
 
     def close(self) -> None:
         with self._lock:
@@ -157,21 +157,39 @@ class Function:
     def _enlist(self, worker: Worker) -> None:
         try:
             worker.wait_until_ready()
-            self._idle.put(worker)
+            self._hand_on(worker)
         except FunctionError as error:
-            self._idle.put(error)
+            self._hand_on(error)
         self._is_starting = False
 
+    def _hand_on(self, worker: Worker | FunctionError) -> None:
+        with self._lock:
+            if self._callers:
+                self._callers.popleft().put(worker)
+            elif not self._is_retired:
+                self._idle.append(worker)
+            elif isinstance(worker, Worker):
+                worker.close()
+
     def _take(self) -> Worker:
-        while not self._is_closed:
-            try:
-                worker = self._idle.get(timeout=PATIENCE_SECONDS)
-            except queue.Empty:
-                self.start_worker()
-                continue
+        while True:
+            worker = self._wait_for_turn()
             if isinstance(worker, FunctionError):
                 raise worker
             if worker.is_alive:
                 return worker
             worker.close()
-        raise FunctionError("Runtime.ExitError", "the function is being stopped")
+
+    def _wait_for_turn(self) -> Worker | FunctionError:
+        with self._lock:
+            if self._idle:
+                return self._idle.pop()
+            turn: queue.SimpleQueue[Worker | FunctionError] = queue.SimpleQueue()
+            self._callers.append(turn)
+        patience = PATIENCE_SECONDS
+        while not self._is_closed:
+            with suppress(queue.Empty):
+                return turn.get(timeout=patience)
+            self.start_worker()
+            patience = 1  # Hundreds may be waiting.
+        return FunctionError("Runtime.ExitError", "the function is being stopped")

@@ -68,8 +68,7 @@ class Api:
         try:
             return 200, headers, self._lambdas.invoke(function, _read_json(request))
         except FunctionError as error:
-            details = {"errorType": error.kind, "errorMessage": error.message}
-            return 200, headers | {"X-Amz-Function-Error": "Unhandled"}, details
+            return 200, headers | {"X-Amz-Function-Error": "Unhandled"}, error.payload
 
     @cached_property
     def _moto(self) -> WSGIApplication:

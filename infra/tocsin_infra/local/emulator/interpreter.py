@@ -1,13 +1,16 @@
 """The only code that knows the inside of moto, whose version is pinned for that reason."""
 
+import io
 import json
 import logging
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from datetime import UTC, datetime
 from typing import Any
 
+from botocore.exceptions import ClientError
 from moto.stepfunctions.parser.api import StateMachineType
+from moto.stepfunctions.parser.asl.component.state.exec.state_task import lambda_eval_utils
 from moto.stepfunctions.parser.asl.component.state.wait.wait_function.timestamp import Timestamp
 from moto.stepfunctions.parser.asl.eval import program_state
 from moto.stepfunctions.parser.asl.eval.environment import Environment
@@ -17,8 +20,10 @@ from moto.stepfunctions.parser.asl.parse.asl_parser import AmazonStateLanguagePa
 from moto.stepfunctions.parser.asl.utils.encoding import to_json_str
 from moto.stepfunctions.parser.utils import TMP_THREADS
 
+from tocsin_infra.local.emulator.errors import AwsError
 from tocsin_infra.local.emulator.journal import Ending, Execution
 from tocsin_infra.local.runtime import ACCOUNT, REGION
+from tocsin_infra.local.workers import FunctionError
 
 ROLE = f"arn:aws:iam::{ACCOUNT}:role/local"
 
@@ -31,6 +36,34 @@ logging.getLogger("moto.stepfunctions").setLevel(logging.CRITICAL)
 # moto rounds the time left down to whole seconds and so wakes early, which AWS never does.
 _seconds_left = Timestamp._get_wait_seconds
 Timestamp._get_wait_seconds = lambda self, env: _seconds_left(self, env) + 1  # type: ignore[method-assign]
+
+
+class LambdaTasks:
+    """Stands in for the boto3 client, and its connection, that moto makes for each Lambda task.
+
+    A burst of tasks would otherwise fill the emulator's endpoint and keep starts out of it.
+    """
+
+    def __init__(self, invoke: Callable[[str, Any], Any]) -> None:
+        self._invoke = invoke
+
+    def install(self) -> None:
+        vars(lambda_eval_utils)["boto_client_for"] = lambda **_: self
+
+    def invoke(self, **request: Any) -> dict[str, Any]:
+        response: dict[str, Any] = {"StatusCode": 200, "ExecutedVersion": "$LATEST"}
+        try:
+            result = self._invoke(request["FunctionName"], json.loads(request.get("Payload", "{}")))
+        except FunctionError as error:
+            response["FunctionError"] = "Unhandled"
+            result = error.payload
+        except AwsError as error:
+            refusal: Any = {
+                "Error": {"Code": error.code, "Message": str(error)},
+                "ResponseMetadata": {"HTTPStatusCode": error.status, "RequestId": "local"},
+            }
+            raise ClientError(refusal, "Invoke") from error
+        return response | {"Payload": io.BytesIO(json.dumps(result).encode())}
 
 
 def parse(definition: str) -> Any:

@@ -14,7 +14,7 @@ import boto3
 from tocsin.model.settings import Settings
 from tocsin_infra import deadman_machine
 from tocsin_infra.local.emulator.api import Api
-from tocsin_infra.local.emulator.interpreter import parse
+from tocsin_infra.local.emulator.interpreter import LambdaTasks, parse
 from tocsin_infra.local.emulator.journal import Journal
 from tocsin_infra.local.emulator.lambdas import Lambdas
 from tocsin_infra.local.emulator.step_functions import StepFunctions
@@ -30,8 +30,7 @@ from tocsin_infra.local.processes import Launcher
 from tocsin_infra.local.runtime import ACCOUNT, REGION
 from tocsin_infra.local.workers import Function, handler_module
 
-# A Lambda task holds a thread while its function runs, and starts must get through beside those.
-HTTP_THREADS = 128
+HTTP_THREADS = 16
 
 _printing = threading.Lock()
 
@@ -45,8 +44,8 @@ def handler(setup: dict[str, Any], _context: object) -> None:
     launcher = Launcher(dict(os.environ), _print)
     outcome = Function(launcher, handler_module("outcome"))
     outcome.start_worker()
-    # The interpreter's tasks call this port, each with a new client from boto3's default session,
-    # which must not be first used by several threads at once.
+    # Tasks for other services call this port, each with a new client from boto3's default
+    # session, which must not be first used by several threads at once.
     os.environ["MOTO_PORT"] = str(listener.getsockname()[1])
     boto3.client("lambda")
 
@@ -68,6 +67,7 @@ def handler(setup: dict[str, Any], _context: object) -> None:
     step_functions = StepFunctions(journal, definition_of, on_status)
     own = {deadman: Function(launcher, handler_module("deadman"), timeout_seconds=60)}
     lambdas = Lambdas(launcher, journal, folder, own)
+    LambdaTasks(lambdas.invoke).install()
     step_functions.resume(repeatable_machine=wait_machine)
     lambdas.resume()
     serve(Api(step_functions, lambdas), listener, HTTP_THREADS)
