@@ -5,6 +5,7 @@ import pytest
 from tests.support.step_functions import aws_error
 from tests.support.system import TRIGGERS, millis
 from tocsin.model.errors import UnavailableError
+from tocsin.service.deciding import decide_batch
 from tocsin.service.waking import wake
 
 DAY = 86_400
@@ -262,3 +263,60 @@ def test_a_wait_left_over_from_an_earlier_trigger_does_nothing(system, changes):
     before = len(system.waits())
     end_wait(system, system.waits()[0])
     assert (alarms(system), len(system.waits())) == ([], before)
+
+
+def test_a_watched_event_counts_even_if_it_looks_like_an_after_event_without_its_key(system):
+    config = {"after_event_type": "*", "after_key": "{{data.order}}"}
+    switch(system, **ORDERS | config)
+    system.emit("placed", {"order": 1})
+    shipped = system.emit("shipped", {"id": 1})
+    system.run(100)
+    assert (system.verdicts(shipped), alarms(system)) == (["disarmed"], [])
+
+
+def test_a_large_arming_event_is_shortened_so_that_its_alarm_can_start(system):
+    switch(system, **ORDERS)
+    system.emit("placed", {"id": 1, "note": "x" * 300_000})
+    system.run(61)
+    (armed_by,) = alarms(system, "armed_by")
+    assert (armed_by["truncated"], armed_by["data"]["id"]) == (True, 1)
+
+
+def test_alarms_that_arm_each_other_do_not_nest_without_end(make_system):
+    system = make_system(limits={"event_depth": 4})
+    config = {"watch_event_type": "never", "within_seconds": 60, "recurring": False}
+    for name in "ab":
+        system.trigger(name, deadman_config=config | {"after_event_type": "deadman.fired"})
+    system.emit("deadman.fired")
+    system.run(600)
+    raised = system.events("deadman.fired")
+    assert len(raised) > 10
+    assert max(str(alarm).count("armed_by") for alarm in raised) <= 3
+
+
+def test_state_has_a_limit_in_bytes_that_frees_as_deadlines_end(make_system):
+    system = make_system(limits={"state_bytes": 15_000})
+    switch(system, **ORDERS)
+
+    def verdict_for(event_type, order):
+        position = system.emit(event_type, {"id": order, "note": "x" * 10_000})
+        system.dispatch()
+        return system.verdict(position)["verdict"]
+
+    assert [verdict_for("placed", order) for order in (1, 2, 3)] == ["armed", "armed", "error"]
+    assert [verdict_for("shipped", 1), verdict_for("placed", 3)] == ["disarmed", "armed"]
+    system.edit(is_active=False)
+    system.edit(is_active=True)
+    assert verdict_for("placed", 4) == "armed"
+
+
+def test_a_batch_ends_when_it_has_read_too_much_state(system):
+    switch(system, key="{{data.id}}")
+    for n in range(400):
+        system.emit("beat", {"id": n, "note": "x" * 60_000})
+    system.run(30)
+    system.post("/api/events", [{"type": "beat", "data": {"id": n}} for n in range(400)])
+    decide_batch(system.tocsin, "default")
+    assert 0 < system.get("/api/admin/status")["backlog"] < 400
+    system.run(59)
+    assert alarms(system) == []

@@ -293,3 +293,52 @@ def test_firings_are_paged_and_kept_within_their_limits(make_system):
     assert [one["input"]["n"] for one in system.firings()] == [0, 3, 4]
     system.run(DAY)
     assert system.statuses() == ["succeeded"] * 2
+
+
+def test_a_retry_follows_a_corrected_target_type(system):
+    system.aws.fail_next(aws_error("StateMachineDoesNotExist"))
+    firing_id = fire(system)
+    system.edit(target_type="function")
+    assert system.put(TARGET, {"description": "a function"}).expect(201)["type"] == "function"
+    act(system, firing_id, "retry").expect(202)
+    system.dispatch()
+    assert system.statuses() == ["delivered"]
+
+
+@pytest.mark.parametrize(("did_start", "status"), [(False, 200), (True, 409)])
+def test_a_dead_firing_with_an_unanswered_attempt_is_cancelled_only_if_it_never_started(
+    system, did_start, status
+):
+    system.aws.fail_next(timed_out(), after_effect=did_start)
+    system.aws.fail_next(aws_error("StateMachineDeleting"))
+    firing_id = fire(system)
+    system.run(5)
+    assert "may have started" in system.firings("status=dead")[0]["error"]
+    assert act(system, firing_id, "cancel").status == status
+
+
+def test_dead_firings_that_fill_a_tenant_can_be_cancelled_together(make_system):
+    system = make_system(limits={"tenant_bytes": 30_000})
+    system.aws.fail_next(aws_error("StateMachineDoesNotExist"), times=2)
+    fire(system, "x" * 12_000, "x" * 12_000)
+    big = {"n": "x" * 12_000}
+    assert "dead" in system.post("/api/events", {"type": "a", "data": big}).expect(429)["detail"]
+    assert system.post(f"{TARGET}/launch", {"input": big}).status == 429
+    assert system.post("/api/admin/firings/cancel", {"trigger": "t"}).expect(200) == {
+        "cancelled": 2
+    }
+    system.emit(data=big)
+
+
+def test_deciding_waits_while_firings_take_twice_the_tenants_bytes(make_system):
+    system = make_system(limits={"tenant_bytes": 2**20})
+    for n in range(30):
+        system.trigger(f"t{n}", input_mapping=N)
+    system.emit(data={"n": "x" * 200_000})
+    system.run(5)
+    assert 0 < len(system.executions()) < 30
+    while running := [one for one in system.executions() if one.status == "RUNNING"]:
+        for execution in running:
+            system.finish(execution)
+        system.run(5)
+    assert len(system.executions()) == 30

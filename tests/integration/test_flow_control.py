@@ -1,6 +1,9 @@
 """Threshold, debounce and throttle, alone and together."""
 
+from itertools import pairwise
+
 from tests.support.step_functions import aws_error
+from tests.support.system import millis
 
 N = {"n": "{{data.n}}"}
 
@@ -151,3 +154,14 @@ def test_a_debounced_batch_meets_the_throttle_and_all_state_expires(system):
         for key in system.redis_keys()
         if key.split(":")[2:3] in (["state"], ["times"], ["timers"], ["starts"], ["gates"])
     ]
+
+
+def test_an_outage_of_aws_ends_in_no_burst(system):
+    system.trigger(throttle={"limit": 1, "period_seconds": 60})
+    system.aws.fail_next(aws_error("ServiceUnavailable", 503), times=10_000)
+    emit_every(system, 60, *range(20))
+    system.aws.recover()
+    system.run(3600)
+    starts = sorted(map(millis, started_at(system)))
+    assert len(starts) == 20
+    assert min(later - earlier for earlier, later in pairwise(starts)) >= 60_000

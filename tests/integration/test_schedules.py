@@ -166,3 +166,21 @@ def test_the_preview_gives_times_and_a_description(system):
     assert system.post("/api/admin/schedules/preview", {"cron": "61 * * * *"}).refused_fields() == [
         "cron"
     ]
+
+
+def test_clearing_a_schedule_needs_an_event_type_in_its_place(system):
+    schedule(system)
+    assert system.put(f"{TRIGGERS}/t", {"schedule_config": None}).refused_fields() == ["event_type"]
+    switch = {"watch_event_type": "beat", "within_seconds": 60}
+    assert system.edit(schedule_config=None, deadman_config=switch)["event_type"] == "deadman.fired"
+
+
+def test_a_schedule_can_be_previewed_from_any_time(system):
+    draft = {"schedule_config": {"cron": "@hourly"}}
+    for since, count in (
+        (system.time(-3.5 * HOUR), 3),
+        ("9999-12-31T23:59:59Z", 0),
+        ("0001-01-01", 167),
+    ):
+        shown = system.post("/api/admin/preview", {"trigger": draft, "since": since}).expect(200)
+        assert shown["firing_count"] == count

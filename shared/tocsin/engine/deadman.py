@@ -9,14 +9,17 @@ from tocsin.engine.own_events import DEADMAN_SOURCE, own_event
 from tocsin.engine.rule_errors import in_field
 from tocsin.engine.state import Address, digest, slot_key
 from tocsin.model.errors import InvalidError
-from tocsin.model.json import JsonObject, encode
+from tocsin.model.json import JsonObject, encode, is_too_deep
 from tocsin.model.records import Slot
+from tocsin.model.settings import KIB
 from tocsin.model.time import SECOND, Millis, rfc3339, rfc3339_or_none
 from tocsin.model.trigger import DeadmanConfig, EventFilter, EventTypes
 from tocsin.rules.filters import compile_filter
 from tocsin.rules.patterns import TypePatterns
+from tocsin.rules.schemas import shrink_sample
 
 _LONGEST_KEY = 1_024
+_MOST_ARMING_BYTES = 64 * KIB
 
 
 class Side:
@@ -82,9 +85,18 @@ class Deadman:
     def sight(self, event: JsonObject) -> Sighting | None:
         if self._is_own(event):
             return None
-        after = self._after.key_of(event) if self._after else None
-        sighting = Sighting(self._watch.key_of(event), after)
-        return None if sighting == (None, None) else sighting
+        # An event of both sides may have the key of only one, and must still count for that one.
+        keys, problem = {}, None
+        for side in self.sides:
+            try:
+                keys[side.name] = side.key_of(event)
+            except StageError as error:
+                problem = error
+        if (sighting := Sighting(keys.get("watch"), keys.get("after"))) != (None, None):
+            return sighting
+        if problem:
+            raise problem
+        return None
 
     def addresses(self, sighting: Sighting) -> list[Address]:
         scopes = [self.scope, self._early_scope] if self._disarms else [self.scope]
@@ -172,7 +184,7 @@ class Deadman:
 
     def _arm(self, hit: Hit, key: str, more: JsonObject, decisions: Decisions) -> None:
         decisions.check_room(self.scope, "deadlines")
-        armed_by = {name: hit.event.get(name) for name in ("position", "type", "data")}
+        armed_by = _armed_by(hit.event, decisions.limits.event_depth)
         due = hit.at + self._window
         value = {"key": key, "armed_by": armed_by, **more}
         decisions.bytes_written += len(encode(value))
@@ -192,6 +204,17 @@ class Deadman:
         }
         identity = digest(f"{self.scope} {deadline} {value['key']}")
         return own_event(event_type, DEADMAN_SOURCE, self._owner.name, identity, now, data)
+
+
+def _armed_by(event: JsonObject, most_depth: int) -> JsonObject:
+    """Small enough for an alarm's input, and not ever deeper when one alarm arms the next."""
+    armed_by = {name: event.get(name) for name in ("position", "type", "data")}
+    if is_too_deep(armed_by["data"], most_depth):
+        return armed_by | {"data": None, "truncated": True}
+    if len(encode(armed_by["data"])) > _MOST_ARMING_BYTES:
+        shrunk = shrink_sample(armed_by["data"], _MOST_ARMING_BYTES)
+        return armed_by | {"data": shrunk, "truncated": True}
+    return armed_by
 
 
 def _check(config: DeadmanConfig) -> None:

@@ -31,6 +31,7 @@ FOREVER: Millis = 2**53
 _SECONDS_FOR_A_PASS = 0.05
 _MOST_RECORDS = 2_000
 _MOST_BYTES = 4 * MIB
+_MOST_BYTES_READ = 16 * MIB
 
 
 @dataclass(frozen=True)
@@ -117,6 +118,7 @@ def _fullness(batch: Batch, decisions: Decisions) -> Callable[[], bool]:
     return lambda: (
         len(verdicts) + len(events) >= _MOST_RECORDS
         or decisions.bytes_written >= _MOST_BYTES
+        or decisions.state.bytes_read >= _MOST_BYTES_READ
         or stopwatch() > stop_at
     )
 
@@ -204,8 +206,8 @@ def _expire(
 
 
 def describe(error: Exception) -> str:
-    """The reason for the verdict `error`. A store that is away is no trigger's fault."""
-    if isinstance(error, UnavailableError):
+    """The reason for the verdict `error`. What is no trigger's fault is raised again."""
+    if isinstance(error, UnavailableError | MemoryError):
         raise error
     if isinstance(error, StageError | ConditionError | OverflowError):
         return str(error)

@@ -48,6 +48,8 @@ class Decisions:
     limits: Limits
     real_time: Millis | None = None
     """What a timer's lateness is counted against. On a virtual clock no timer is late."""
+    state_bytes: int = 0
+    """How much state the tenant had before this batch."""
 
     firings: list[NewFiring] = field(default_factory=list)
     verdicts: list[VerdictRecord] = field(default_factory=list)
@@ -69,7 +71,15 @@ class Decisions:
             )
         )
 
+    def check_bytes(self) -> None:
+        """Before state grows."""
+        if self.state_bytes >= self.limits.state_bytes:
+            limit = f"{self.limits.state_bytes:,} bytes"
+            raise StageError(f"the tenant's deadlines, held events and keys fill its {limit}")
+
     def check_room(self, scope: str, what: str) -> None:
+        """Before a scope whose keys are limited gets another."""
+        self.check_bytes()
         limit = self.limits.keys_per_trigger
         if self.state.size(scope) >= limit:
             raise StageError(f"this trigger already has {limit:,} {what}, which is the limit")

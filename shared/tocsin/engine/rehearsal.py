@@ -35,7 +35,7 @@ class Rehearsal:
         # A schedule's or a deadman's own events would join the log. Here they form a second log,
         # with state of its own, which comes to the same: only they go through the stages.
         self._log_state, self._own_state = State(), State()
-        self._log_state.absorb(Found(trigger.seeds(start), {}))
+        self._log_state.absorb(Found(trigger.seeds(start)))
         self._own_count = 0
         self._verdicts: dict[Position, str] = {}
         self._starts: dict[str, list[Millis]] = defaultdict(list)

@@ -2,9 +2,9 @@
 
 import heapq
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
 from hashlib import blake2b
-from typing import NamedTuple
 
 from tocsin.model.json import JsonObject
 from tocsin.model.records import Slot
@@ -16,10 +16,14 @@ Address = tuple[str, str]
 _LONGEST_PLAIN_KEY = 63
 
 
-class Found(NamedTuple):
-    slots: Mapping[Address, Slot]
-    sizes: Mapping[str, int]
+@dataclass
+class Found:
+    slots: dict[Address, Slot] = field(default_factory=dict)
+    unread: dict[Address, Millis] = field(default_factory=dict)
+    """When each slot is due that exists, but did not fit in this read."""
+    counts: dict[str, int] = field(default_factory=dict)
     """How many keys each scope that was asked about holds in all."""
+    size: int = 0
 
 
 def digest(text: str) -> str:
@@ -36,7 +40,7 @@ def slot_key(text: str) -> str:
 
 
 def _nothing_stored(addresses: list[Address]) -> Found:
-    return Found({}, {})
+    return Found()
 
 
 class State:
@@ -44,6 +48,7 @@ class State:
 
     def __init__(self, fetch: Callable[[list[Address]], Found] = _nothing_stored) -> None:
         self.changes: dict[Address, Slot | None] = {}
+        self.bytes_read = 0
         self._fetch = fetch
         self._slots: dict[Address, Slot | None] = {}
         self._stored_sizes: dict[str, int] = {}
@@ -51,7 +56,8 @@ class State:
         self._timers: list[tuple[Millis, Address]] = []
 
     def absorb(self, found: Found) -> None:
-        self._stored_sizes.update(found.sizes)
+        self._stored_sizes.update(found.counts)
+        self.bytes_read += found.size
         for address, slot in found.slots.items():
             if address not in self._slots:
                 self._slots[address] = slot
@@ -61,9 +67,11 @@ class State:
         """Read many at once. `get` reads whatever this missed, one round trip each."""
         wanted = list({address for address in addresses if address not in self._slots})
         if wanted:
-            self.absorb(self._fetch(wanted))
+            found = self._fetch(wanted)
+            self.absorb(found)
             for address in wanted:
-                self._slots.setdefault(address, None)
+                if address not in found.unread:
+                    self._slots.setdefault(address, None)
 
     def get(self, address: Address) -> Slot | None:
         if address not in self._slots:

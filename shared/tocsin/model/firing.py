@@ -30,7 +30,7 @@ class Firing(Model):
     finished_at: Timestamp | None
 
 
-class BulkRetry(Input):
+class DeadFirings(Input):
     trigger: Name
 
 
@@ -38,3 +38,7 @@ class BulkRetryResult(Model):
     retried: int
     remaining: int
     """Still dead: their cause stands, or there were too many for one request."""
+
+
+class BulkCancelResult(Model):
+    cancelled: int

@@ -35,17 +35,22 @@ def parse(body: bytes, max_depth: int) -> Json:
 
 
 def check_depth(field: str, value: Json, max_depth: int) -> None:
+    if is_too_deep(value, max_depth):
+        raise _too_deep(field, max_depth)
+
+
+def is_too_deep(value: Json, max_depth: int) -> bool:
     level = [value]
     for _ in range(max_depth + 1):
         containers = [item for item in level if isinstance(item, dict | list)]
         if not containers:
-            return
+            return False
         level = [
             child
             for item in containers
             for child in (item.values() if isinstance(item, dict) else item)
         ]
-    raise _too_deep(field, max_depth)
+    return True
 
 
 def _too_deep(field: str, max_depth: int) -> InvalidError:

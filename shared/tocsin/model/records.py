@@ -54,6 +54,7 @@ class FiringRecord(Struct, kw_only=True, omit_defaults=True):
     retry_of: str | None = None
     gate: str | None = None
     """The throttle that it must pass: `period:limit:key`."""
+    gated_at: Millis | None = None
     bad_input: bool = False
     error: str | None = None
 

@@ -34,6 +34,7 @@ class Limits:
     kept_firing_days: int = 90
     kept_dead_days: int = 14
     tenant_bytes: int = 256 * MIB
+    state_bytes: int = 256 * MIB
     memory_percent: int = 70
 
 

@@ -22,7 +22,7 @@ from tocsin.service.context import Tocsin
 from tocsin.service.deciding import note_dead
 from tocsin.service.rulebook import compile_stored
 from tocsin.store import decisions as stored
-from tocsin.store import firings, log
+from tocsin.store import firings, log, room
 
 _CANNOT_BE_REPLAYED = ("schedule_config", "deadman_config", "threshold", "debounce")
 _PATIENCE_SECONDS = 15
@@ -42,7 +42,9 @@ def backfill(tocsin: Tocsin, tenant: str, name: str, request: Backfill) -> Backf
             time.sleep(0.01)
             continue
         trigger = _replayable(tocsin, tenant, name, request)
-        decisions = Decisions(tenant, snapshot.state, tocsin.store.limits, snapshot.now)
+        if snapshot.is_overfull and not request.dry_run:
+            raise room.refusal("bytes", tocsin.store.limits)
+        decisions = snapshot.no_decisions(tocsin.store.limits)
         result = _Page(tocsin, snapshot, trigger, decisions, salt).replay(request)
         if request.dry_run or _commit(tocsin, snapshot, decisions):
             return result

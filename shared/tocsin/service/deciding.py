@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from tocsin.engine.admission import admit
 from tocsin.engine.decide import decide
-from tocsin.engine.decisions import Decisions, NewFiring
+from tocsin.engine.decisions import NewFiring
 from tocsin.model import position
 from tocsin.model.time import SECOND, Millis
 from tocsin.service.context import Tocsin
@@ -34,7 +34,7 @@ def decide_batch(tocsin: Tocsin, tenant: str) -> Millis:
 def _decide(tocsin: Tocsin, snapshot: stored.Snapshot) -> Millis | None:
     store, tenant = tocsin.store, snapshot.tenant
     book = rulebook(tocsin, tenant, snapshot.definitions_version)
-    decisions = Decisions(tenant, snapshot.state, store.limits, snapshot.now)
+    decisions = snapshot.no_decisions(store.limits)
     progress = decide(book.index, snapshot.batch, decisions)
     decisions.events += admit(
         decisions.firings, snapshot.queued, store.limits.queued_firings, snapshot.now
@@ -54,6 +54,8 @@ def _decide(tocsin: Tocsin, snapshot: stored.Snapshot) -> Millis | None:
     if delay is None:
         return None
     book.sampled_at = sampled_at
+    if snapshot.is_overfull:
+        logger.warning("deciding waits for firings to finish", extra={"tenant": tenant})
     if events:
         lag = snapshot.now - position.arrival(events[0]["position"])
         tocsin.tally.peak("LagSeconds", lag // SECOND)

@@ -9,21 +9,23 @@ from tocsin.engine.inputs import NOTES_KEY, check_input
 from tocsin.model import names
 from tocsin.model.base import LogPage
 from tocsin.model.errors import ConflictError, NotFoundError, UnavailableError
-from tocsin.model.firing import Firing
+from tocsin.model.firing import BulkCancelResult, Firing
 from tocsin.model.json import decode
 from tocsin.model.records import FORMAT, FiringRecord
-from tocsin.model.target import Launch, TargetType
+from tocsin.model.target import Launch
 from tocsin.model.time import rfc3339, rfc3339_or_none
 from tocsin.service import settling
 from tocsin.service.context import Tocsin
 from tocsin.service.deciding import note_dead
 from tocsin.service.rulebook import target_rules
+from tocsin.service.targets import type_by_triggers
 from tocsin.store import firings, outbox
-from tocsin.store.definitions import TRIGGERS
 from tocsin.store.firings import StoredFiring
 from tocsin.targets import arns
 from tocsin.targets.aws import Ending
 from tocsin.targets.failure import TargetError
+
+AT_ONCE = 200
 
 
 def new_id(tenant: str) -> str:
@@ -70,7 +72,7 @@ def launch(tocsin: Tocsin, tenant: str, target: str, request: Launch) -> Firing:
     names.check_name("name", target, names.TARGET_NAME)
     rules = target_rules(tocsin, tenant, target)
     refuse_inactive(target, rules.is_active)
-    target_type = rules.type or _type_by_triggers(tocsin, tenant, target)
+    target_type = rules.type or type_by_triggers(tocsin, tenant, target)
     if rules.type is None:
         default = arns.default_arn(tocsin.settings, tenant, target_type, target)
         arns.check_length("name", default, target_type)
@@ -89,23 +91,46 @@ def launch(tocsin: Tocsin, tenant: str, target: str, request: Launch) -> Firing:
     return add(tocsin, tenant, NewFiring(record, text))
 
 
-def _type_by_triggers(tocsin: Tocsin, tenant: str, target: str) -> TargetType:
-    """A target whose settings do not say is a function if all of its triggers say so."""
-    specs = (record.spec for record in TRIGGERS.all(tocsin.store, tenant).values())
-    types = {spec["target_type"] for spec in specs if spec.get("target_name") == target}
-    return "function" if types == {"function"} else "workflow"
-
-
 def cancel(tocsin: Tocsin, tenant: str, firing_id: str) -> Firing:
-    record = outbox.cancel(tocsin.store, tenant, firing_id)
-    if record and record.status == "started":
-        _stop(tocsin, tenant, record)
+    record = find(tocsin, tenant, firing_id).record
+    if record.status == "dead" and record.unanswered and _has_execution(tocsin, tenant, record):
+        raise ConflictError("An attempt that went unanswered did start it. Retry it, to follow it.")
+    for marked in outbox.cancel(tocsin.store, tenant, [firing_id]):
+        if marked.status == "started":
+            _stop(tocsin, tenant, marked)
     firing = get(tocsin, tenant, firing_id)
-    if firing.status in ("queued", "dead"):
+    if firing.status == "queued":
         raise ConflictError("An attempt to start it is unanswered, so it may be running.")
     if firing.status != "cancelled":
         raise ConflictError(f"It has already ended: it is {firing.status}.")
     return firing
+
+
+def dead_of(tocsin: Tocsin, tenant: str, trigger: str) -> list[str]:
+    """Their ids, oldest first."""
+    found = firings.find(tocsin.store, tenant, {"trigger": trigger, "status": "dead"})
+    return [firing_id for firing_id, _ in found][::-1]
+
+
+def cancel_dead(tocsin: Tocsin, tenant: str, trigger: str) -> BulkCancelResult:
+    ids = dead_of(tocsin, tenant, trigger)
+    chunks = (ids[start : start + AT_ONCE] for start in range(0, len(ids), AT_ONCE))
+    done = (outbox.cancel(tocsin.store, tenant, chunk, only_dead=True) for chunk in chunks)
+    return BulkCancelResult(cancelled=sum(map(len, done)))
+
+
+def _has_execution(tocsin: Tocsin, tenant: str, record: FiringRecord) -> bool:
+    arn = arns.arn_of(tocsin.settings, tenant, record)
+    if arns.type_of_arn(arn) == "function":
+        return False
+    try:
+        tocsin.aws.ending(arns.execution_arn(arn, record.id))
+    except TargetError as error:
+        if error.kind != "missing":
+            reason = f"An attempt to start it is unanswered, and AWS will not say more: {error}"
+            raise ConflictError(reason) from error
+        return False
+    return True
 
 
 def _stop(tocsin: Tocsin, tenant: str, record: FiringRecord) -> None:

@@ -41,7 +41,8 @@ def preview(tocsin: Tocsin, tenant: str, request: Preview) -> PreviewResult:
     first = next(log.read_forward(tocsin.store, tenant, after, most=1), None)
     began = position.arrival(first[0]["position"]) if first else now
     if request.since and draft.schedule:
-        began = max(to_millis(request.since), now - tocsin.store.limits.kept_event_days * DAY)
+        earliest = now - tocsin.store.limits.kept_event_days * DAY
+        began = min(max(to_millis(request.since), earliest), now)
     runs = [_Run(Rehearsal(draft, tenant, tocsin.store.limits, began))]
     if record and (saved := _compile_if_readable(tocsin, tenant, record.spec, uid)):
         runs.append(_Run(Rehearsal(saved, tenant, tocsin.store.limits, began)))

@@ -1,6 +1,7 @@
 """Trying firings again, at a user's request."""
 
 import time
+from functools import cache, partial
 from itertools import islice
 
 from tocsin.engine.admission import queue_is_full
@@ -18,7 +19,6 @@ from tocsin.store import log, outbox
 from tocsin.store.definitions import TRIGGERS
 
 _BULK_SECONDS = 20
-_AT_ONCE = 200
 
 
 def retry(tocsin: Tocsin, tenant: str, firing_id: str) -> Firing:
@@ -57,11 +57,9 @@ def retry(tocsin: Tocsin, tenant: str, firing_id: str) -> Firing:
 def retry_dead(tocsin: Tocsin, tenant: str, trigger: str) -> BulkRetryResult:
     store, revival = tocsin.store, _Revival(tocsin, tenant)
     give_up_at = time.monotonic() + _BULK_SECONDS
-    dead = [
-        one for one, _ in stored_firings.find(store, tenant, {"trigger": trigger, "status": "dead"})
-    ]
-    oldest_first, retried = reversed(dead), 0
-    while time.monotonic() < give_up_at and (ids := list(islice(oldest_first, _AT_ONCE))):
+    dead = firings.dead_of(tocsin, tenant, trigger)
+    oldest_first, retried = iter(dead), 0
+    while time.monotonic() < give_up_at and (ids := list(islice(oldest_first, firings.AT_ONCE))):
         revived = []
         for record in stored_firings.records(store, tenant, ids):
             try:
@@ -78,19 +76,27 @@ class _Revival:
     def __init__(self, tocsin: Tocsin, tenant: str) -> None:
         self._tocsin, self._tenant = tocsin, tenant
         self._queued, _ = stored_firings.counts(tocsin.store, tenant)
-        self._is_active: dict[str, bool] = {}
+        self._rules = cache(partial(target_rules, tocsin, tenant))
+        self._trigger = cache(partial(TRIGGERS.get, tocsin.store, tenant))
 
     def of(self, record: FiringRecord) -> outbox.Requeue:
         tocsin, target = self._tocsin, record.target
-        if target not in self._is_active:
-            self._is_active[target] = target_rules(tocsin, self._tenant, target).is_active
-        firings.refuse_inactive(target, self._is_active[target])
+        firings.refuse_inactive(target, self._rules(target).is_active)
         limit = tocsin.settings.limits.queued_firings
         if self._queued.get(target, 0) >= limit:
             raise ConflictError(f"It cannot be queued: {queue_is_full(target, limit)}.")
         text = _mended_input(tocsin, self._tenant, record) if record.bad_input else None
         self._queued[target] = self._queued.get(target, 0) + 1
-        return outbox.Requeue(record.id, record.attempts, text)
+        return outbox.Requeue(record.id, record.attempts, text, self._target_type(record))
+
+    def _target_type(self, record: FiringRecord) -> str:
+        """The wrong type may be what it died of."""
+        trigger = self._trigger(record.trigger or "")
+        is_same_target = trigger and trigger.spec.get("target_name") == record.target
+        by_trigger = (
+            trigger.spec["target_type"] if trigger and is_same_target else record.target_type
+        )
+        return self._rules(record.target).type or by_trigger
 
 
 def _mended_input(tocsin: Tocsin, tenant: str, record: FiringRecord) -> str:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from tocsin.engine.index import TriggerIndex
 from tocsin.engine.trigger import NO_RULES, CompiledTrigger, TargetRules
 from tocsin.model import position
+from tocsin.model.errors import InvalidError
 from tocsin.model.position import Position
 from tocsin.model.records import TriggerRecord
 from tocsin.model.target import Target
@@ -82,7 +83,7 @@ def _make_room(books: dict[str, Rulebook], needed: int) -> None:
 def _load(tocsin: Tocsin, tenant: str, version: str, earlier: Rulebook | None) -> Rulebook:
     texts, starts, target_texts = definitions.rule_texts(tocsin.store, tenant)
     book = Rulebook(version, target_texts)
-    reusable = earlier.by_source if earlier and earlier.target_texts == target_texts else {}
+    reusable = earlier or book
     targets: dict[str, TargetRules] = {}
 
     def rules_of(name: str) -> TargetRules:
@@ -92,15 +93,17 @@ def _load(tocsin: Tocsin, tenant: str, version: str, earlier: Rulebook | None) -
 
     for name, text in texts.items():
         source = (text, starts.get(name, position.START))
-        if source in reusable:
-            book.by_source[source] = reusable[source]
-            continue
+        if rule := reusable.by_source.get(source):
+            target_name = rule.trigger.spec.target_name
+            if reusable.target_texts.get(target_name) == target_texts.get(target_name):
+                book.by_source[source] = rule
+                continue
         record = TRIGGERS.decode(text)
         try:
             spec = Trigger.parse(record.spec)
             target = rules_of(spec.target_name)
             trigger = CompiledTrigger(spec, record.uid, record.scopes, source[1], target)
-        except Exception as error:
+        except InvalidError as error:
             if record.disabled_reason is None:
                 book.unreadable[name] = f"it cannot be read: {error}"
         else:

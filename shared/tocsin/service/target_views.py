@@ -12,6 +12,7 @@ from tocsin.model.time import rfc3339
 from tocsin.model.trigger import kind_of
 from tocsin.service.context import Tocsin
 from tocsin.service.paging import page
+from tocsin.service.targets import type_among
 from tocsin.store import firings
 from tocsin.store.definitions import TARGETS, TRIGGERS
 from tocsin.targets import arns
@@ -41,9 +42,7 @@ class TargetViews:
 
     def show(self, name: str, record: Definition | None) -> TargetView:
         triggers = self._triggers.get(name, [])
-        spec = Target.parse(
-            record.spec if record else {"name": name, "type": triggers[0]["target_type"]}
-        )
+        spec = Target.parse(record.spec if record else {"name": name, "type": type_among(triggers)})
         default = arns.default_arn(self._tocsin.settings, self._tenant, spec.type, name)
         ways = [
             Way(kind=kind_of(trigger), trigger=trigger["name"], is_active=trigger["is_active"])

@@ -1,5 +1,6 @@
 """Targets' settings, and the ARNs that the operator binds them to."""
 
+from collections.abc import Iterable
 from secrets import token_hex
 
 from tocsin.engine.own_events import DEFINITION_SOURCE, own_event
@@ -9,12 +10,22 @@ from tocsin.model.access import Caller
 from tocsin.model.errors import ForbiddenError, InvalidError, NotFoundError, TooLargeError
 from tocsin.model.json import JsonObject, canonical, encode
 from tocsin.model.records import Definition
-from tocsin.model.target import Target
+from tocsin.model.target import Target, TargetType
 from tocsin.service.context import Tocsin
 from tocsin.service.edits import Edit
 from tocsin.store import definitions
-from tocsin.store.definitions import TARGETS, Change
+from tocsin.store.definitions import TARGETS, TRIGGERS, Change
 from tocsin.targets import arns
+
+
+def type_among(triggers: Iterable[JsonObject]) -> TargetType:
+    """Unless its settings say, a target is a function if all of its triggers say so."""
+    return "function" if {spec["target_type"] for spec in triggers} == {"function"} else "workflow"
+
+
+def type_by_triggers(tocsin: Tocsin, tenant: str, name: str) -> TargetType:
+    specs = (record.spec for record in TRIGGERS.all(tocsin.store, tenant).values())
+    return type_among(spec for spec in specs if spec.get("target_name") == name)
 
 
 def save(tocsin: Tocsin, caller: Caller, name: str, edit: Edit) -> tuple[Definition, bool]:
@@ -28,6 +39,8 @@ def save(tocsin: Tocsin, caller: Caller, name: str, edit: Edit) -> tuple[Definit
         spec = Edit({"arn": bound} | edit.sent, edit.replace).apply(Target, "name", name, before)
         if spec.arn and edit.sent.get("type") is None:
             spec.type = arns.type_of_arn(spec.arn)
+        elif before is None and edit.sent.get("type") is None:
+            spec.type = type_by_triggers(tocsin, caller.tenant, name)
         _check(tocsin, caller.tenant, spec)
         return _plan_save(change, spec.model_dump(), before), before is None
 

@@ -13,7 +13,7 @@ from tocsin.engine.trigger import CompiledTrigger
 from tocsin.model.errors import ConflictError, InvalidError, NotFoundError
 from tocsin.model.json import JsonObject, canonical
 from tocsin.model.records import TriggerRecord
-from tocsin.model.trigger import Trigger
+from tocsin.model.trigger import Trigger, kind_of
 from tocsin.service import trigger_checks
 from tocsin.service.context import Tocsin
 from tocsin.service.edits import Edit
@@ -62,7 +62,7 @@ def update(
         before = (
             TRIGGERS.get(tocsin.store, tenant, name) if edit.replace else find(tocsin, tenant, name)
         )
-        spec = edit.apply(Trigger, "name", name, before)
+        spec = edit.apply(Trigger, "name", name, before and _without_implied_type(before))
         if before and canonical(before.spec) == canonical(spec.model_dump()):
             return Saved(before, is_new=False)
         check = trigger_checks.checker(tocsin, tenant, edit.dry_run, planned_provider)
@@ -105,6 +105,12 @@ def turn_off_all(
                     turn_off(change, name, record, reason)
 
     definitions.change(tocsin.store, tenant, plan, turn=turn)
+
+
+def _without_implied_type(record: TriggerRecord) -> TriggerRecord:
+    """Or a schedule whose config is cleared would go on to fire for every other schedule."""
+    is_implied = kind_of(record.spec) != "reactive"
+    return replace(record, spec=record.spec | {"event_type": None}) if is_implied else record
 
 
 def _plan_save(

@@ -8,7 +8,13 @@ from typing import Any
 import msgspec
 from redis import Redis, RedisCluster
 from redis.backoff import NoBackoff
-from redis.exceptions import NoScriptError, OutOfMemoryError, RedisClusterException, RedisError
+from redis.exceptions import (
+    NoScriptError,
+    OutOfMemoryError,
+    RedisClusterException,
+    RedisError,
+    ResponseError,
+)
 from redis.retry import Retry
 
 from tocsin.model.errors import UnavailableError
@@ -66,6 +72,8 @@ class Store:
             raise
         except OutOfMemoryError as error:
             raise UnavailableError("The store is out of memory.") from error
+        except ResponseError as error:
+            raise UnavailableError("The store refused a command. Its reason is logged.") from error
         except STORE_ERRORS as error:
             raise UnavailableError("The store is not answering.") from error
 

@@ -12,7 +12,7 @@ from tocsin.model import position
 from tocsin.model.json import JsonObject, to_text
 from tocsin.model.position import Position
 from tocsin.model.records import VerdictRecord
-from tocsin.model.settings import MIB
+from tocsin.model.settings import MIB, Limits
 from tocsin.model.time import Millis
 from tocsin.store import log, outbox, scopes
 from tocsin.store.connection import Store
@@ -42,7 +42,13 @@ class Snapshot:
     state: State
     overdue_waits: list[str]
     queued: dict[str, int]
+    state_bytes: int
+    is_overfull: bool
+    """Its firings take twice its limit, so the batch is empty until some have finished."""
     turn: str | None
+
+    def no_decisions(self, limits: Limits) -> Decisions:
+        return Decisions(self.tenant, self.state, limits, self.now, self.state_bytes)
 
 
 def read(store: Store, tenant: str, *, insist: bool, most: int = BATCH_EVENTS) -> Snapshot | None:
@@ -54,15 +60,17 @@ def read(store: Store, tenant: str, *, insist: bool, most: int = BATCH_EVENTS) -
         count=most,
         bytes=_BATCH_BYTES,
         most_scopes=_MOST_SCOPES,
+        most_tenant_bytes=2 * store.limits.tenant_bytes,
         turn=turn,
     )
     if reply is None:
         return None
-    now, revision, version, cursor, resume_after, texts, complete, timers, waits, queued = reply
+    now, revision, version, cursor, resume_after, texts, complete, timers, *more = reply
+    waits, queued, state_bytes, is_overfull = more
     events = log.decode_events(texts)
     state = State(lambda addresses: scopes.fetch(store, tenant, addresses))
     known_until = FOREVER
-    if timers and most:
+    if timers:
         horizon = complete or position.arrival(events[-1]["position"])
         known_until = _load_timers(store, tenant, timers, horizon, state)
     return Snapshot(
@@ -76,6 +84,8 @@ def read(store: Store, tenant: str, *, insist: bool, most: int = BATCH_EVENTS) -
         state=state,
         overdue_waits=waits,
         queued=dict(zip(queued[::2], map(int, queued[1::2]), strict=True)),
+        state_bytes=state_bytes,
+        is_overfull=bool(is_overfull),
         turn=turn,
     )
 
@@ -84,9 +94,9 @@ def _load_timers(
     store: Store, tenant: str, timers: list[str], horizon: Millis, state: State
 ) -> Millis:
     names, times = timers[::2], timers[1::2]
-    found, left_out = scopes.fetch_due(store, tenant, names[:_MOST_SCOPES], horizon)
+    found = scopes.fetch_due(store, tenant, names[:_MOST_SCOPES], horizon)
     state.absorb(found)
-    return min(left_out or FOREVER, int(times[-1]) if len(names) > _MOST_SCOPES else FOREVER)
+    return min([FOREVER, *found.unread.values(), *map(int, times[_MOST_SCOPES:])])
 
 
 def commit(
@@ -115,6 +125,7 @@ def commit(
         revision=snapshot.revision,
         new_revision=token_hex(8),
         turn=snapshot.turn,
+        is_overfull=snapshot.is_overfull,
         resume_after=progress.resume_after,
         batch=_batch_record(events, snapshot.texts, verdicts) if events else None,
         later_verdicts=[(row.position, to_text(row)) for row in later.values()],

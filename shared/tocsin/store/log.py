@@ -7,12 +7,12 @@ from typing import NamedTuple
 import msgspec
 
 from tocsin.model import position
-from tocsin.model.errors import OverLimitError, UnavailableError
 from tocsin.model.json import JsonObject, decode, to_text
 from tocsin.model.position import Position
 from tocsin.model.records import Definition, VerdictRecord
 from tocsin.model.settings import MIB
 from tocsin.model.time import Millis
+from tocsin.store import room
 from tocsin.store.connection import Store
 
 END: Position = position.end_of(10**15 - 1)
@@ -56,16 +56,8 @@ def accept(
         webhook=webhook,
         limits=store.limits,
     )
-    if outcome == "memory":
-        raise UnavailableError(f"The store is over {store.limits.memory_percent}% full.")
-    if outcome == "backlog":
-        limit = store.limits.undecided_events
-        raise OverLimitError(f"This would take the tenant past {limit:,} undecided events.")
-    if outcome == "bytes":
-        limit = store.limits.tenant_bytes
-        raise OverLimitError(
-            f"Undecided events and open firings fill the tenant's {limit:,} bytes."
-        )
+    if outcome != "accepted":
+        raise room.refusal(outcome, store.limits)
     receipts, declared = reply
     return [Accepted(at, bool(is_repeat)) for at, is_repeat in receipts], {
         name: msgspec.json.decode(text, type=Definition)

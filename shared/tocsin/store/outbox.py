@@ -8,6 +8,7 @@ from tocsin.engine.decisions import NewFiring
 from tocsin.model.json import JsonObject, to_text
 from tocsin.model.records import FiringRecord
 from tocsin.model.time import SECOND, Millis
+from tocsin.store import room
 from tocsin.store.connection import Store
 from tocsin.store.firings import decode_firing
 
@@ -51,6 +52,7 @@ class Requeue(NamedTuple):
     id: str
     attempts: int
     input: str | None
+    target_type: str
 
 
 def rows_for(firings: Sequence[NewFiring]) -> list[tuple[str | None, ...]]:
@@ -68,9 +70,11 @@ def rows_for(firings: Sequence[NewFiring]) -> list[tuple[str | None, ...]]:
 
 
 def add(store: Store, tenant: str, firing: NewFiring, events: Sequence[JsonObject]) -> None:
-    store.run(
-        "add", store.keys(tenant), firings=rows_for([firing]), events=list(map(to_text, events))
-    )
+    rows, texts = rows_for([firing]), list(map(to_text, events))
+    if limit := store.run(
+        "add", store.keys(tenant), firings=rows, events=texts, limits=store.limits
+    ):
+        raise room.refusal(limit, store.limits)
 
 
 def claim(store: Store, tenant: str, count: int) -> Claimed:
@@ -115,9 +119,13 @@ def settle(
     return settled
 
 
-def cancel(store: Store, tenant: str, firing_id: str) -> FiringRecord | None:
-    record = store.run("cancel", store.keys(tenant), id=firing_id, limits=store.limits)
-    return decode_firing(record) if record else None
+def cancel(
+    store: Store, tenant: str, ids: Sequence[str], *, only_dead: bool = False
+) -> list[FiringRecord]:
+    """Those of the firings that are kept, as they are afterwards."""
+    keys = store.keys(tenant)
+    records = store.run("cancel", keys, ids=ids, only_dead=only_dead, limits=store.limits)
+    return list(map(decode_firing, records))
 
 
 def requeue(store: Store, tenant: str, firings: Sequence[Requeue]) -> int:

@@ -42,36 +42,35 @@ def fetch(store: Store, tenant: str, addresses: list[Address]) -> Found:
     wanted = defaultdict(list)
     for scope, key in addresses:
         wanted[scope].append(key)
-    return _read(store, tenant, list(wanted), scopes=[{"keys": keys} for keys in wanted.values()])[
-        0
-    ]
+    return _read(store, tenant, list(wanted), scopes=[{"keys": keys} for keys in wanted.values()])
 
 
-def fetch_due(
-    store: Store, tenant: str, names: list[str], before: Millis
-) -> tuple[Found, Millis | None]:
-    """Some of the slots that are due, and the time of the earliest that was left out."""
+def fetch_due(store: Store, tenant: str, names: list[str], before: Millis) -> Found:
+    """The earliest of each scope's due slots. If it has more, the next is among the unread."""
     each = max(2, _MOST_TIMERS // len(names))
-    scopes: list[dict[str, str]] = [{} for _ in names]
-    return _read(store, tenant, names, scopes=scopes, before=before, each=each, bytes=4 * MIB)
+    return _read(store, tenant, names, scopes=[{} for _ in names], before=before, each=each)
 
 
-def _read(store: Store, tenant: str, names: list[str], **args: Any) -> tuple[Found, Millis | None]:
+def _read(store: Store, tenant: str, names: list[str], **args: Any) -> Found:
     keys = store.keys(tenant)
-    replies, left_out = store.run("read_state", keys, keys.of_scopes(names), **args)
-    slots, sizes = {}, {}
-    for scope, (size, found) in zip(names, replies, strict=True):
-        sizes[scope] = size
-        slots.update({(scope, key): Slot(due, decode(value)) for key, due, value in found})
-    return Found(slots, sizes), left_out
+    replies, size = store.run("read_state", keys, keys.of_scopes(names), bytes=4 * MIB, **args)
+    found = Found(size=size)
+    for scope, (count, slots) in zip(names, replies, strict=True):
+        found.counts[scope] = count
+        for key, due, value in slots:
+            if value is None:
+                found.unread[scope, key] = due
+            else:
+                found.slots[scope, key] = Slot(due, decode(value))
+    return found
 
 
 def soonest(store: Store, tenant: str, scope: str, skip: int, limit: int) -> tuple[list[Slot], int]:
-    """A page of a scope's slots, and how many it has."""
+    """A page of a scope's slots, short if they are large, and how many it has."""
     names = store.call("ZRANGE", store.keys(tenant).times(scope), skip, skip + limit - 1)
     found = fetch(store, tenant, [(scope, name) for name in names or [""]])
     slots = [found.slots[scope, name] for name in names if (scope, name) in found.slots]
-    return slots, found.sizes[scope]
+    return slots, found.counts[scope]
 
 
 def rearm_waits(store: Store, tenant: str, names: list[str], ended: Millis | None = None) -> None:

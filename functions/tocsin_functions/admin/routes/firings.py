@@ -3,7 +3,7 @@ from typing import Annotated
 from aws_lambda_powertools.event_handler.openapi.params import Query
 
 from tocsin.model.base import LogPage
-from tocsin.model.firing import BulkRetry, BulkRetryResult, Firing, Status
+from tocsin.model.firing import BulkCancelResult, BulkRetryResult, DeadFirings, Firing, Status
 from tocsin.service import firings, retries
 from tocsin_functions.admin.parameters import Limit
 from tocsin_functions.http.routes import Call, Routes
@@ -47,6 +47,12 @@ def cancel_firing(call: Call, id: str) -> Firing:
 
 
 @route("POST", "/api/admin/firings/retry", "admin", 202)
-def retry_dead_firings(call: Call, body: BulkRetry) -> BulkRetryResult:
+def retry_dead_firings(call: Call, body: DeadFirings) -> BulkRetryResult:
     """Queue all of a trigger's dead firings again."""
     return retries.retry_dead(call.tocsin, call.tenant, body.trigger)
+
+
+@route("POST", "/api/admin/firings/cancel", "admin")
+def cancel_dead_firings(call: Call, body: DeadFirings) -> BulkCancelResult:
+    """Give up on all of a trigger's dead firings."""
+    return firings.cancel_dead(call.tocsin, call.tenant, body.trigger)

@@ -36,6 +36,7 @@ class Debounce(Stage):
         alone = self._input_size(hit.event, [item])
         growth = self._input_size(hit.event, [item, item]) - alone
 
+        decisions.check_bytes()
         slot = decisions.state.get(address)
         if slot is None:
             decisions.check_room(self.scope, "held batches")

@@ -44,6 +44,7 @@ class Dedup(Stage):
         if winner := decisions.state.get(address):
             decisions.rule(hit, "deduplicated", self.reason(key, winner.value["position"]))
             return ()
+        decisions.check_bytes()
         decisions.state.put(address, hit.at + self.window - 1, {"position": hit.event["position"]})
         return (hit,)
 

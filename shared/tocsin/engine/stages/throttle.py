@@ -1,7 +1,7 @@
 """At most `limit` starts in any period.
 
 The promise is about starts, so it is kept where they happen: each firing carries a gate that the
-outbox applies at its first claim. Only dropping the excess is decided here, by arrival times.
+outbox applies at each claim. Only dropping the excess is decided here, by arrival times.
 """
 
 from collections.abc import Iterable
@@ -46,5 +46,7 @@ class Throttle(Stage):
         passed = [at for at in slot.value["passed"] if hit.at - at < self.period] if slot else []
         if len(passed) >= self.limit:
             return False
+        if slot is None:
+            decisions.check_bytes()
         decisions.state.put(address, hit.at + self.period, {"passed": [*passed, hit.at]})
         return True

@@ -1,5 +1,5 @@
 #!lua
--- uses: append history memory
+-- uses: append room
 -- Accepts all of the events, or none. Each is {json, token, remembered_for}, and has an extra key
 -- that remembers it as 'position token'. The token tells our own second try from a repeat.
 
@@ -17,11 +17,9 @@ for i, event in ipairs(args.events) do
 end
 
 if #fresh > 0 then
-  local limits = args.limits
-  if memory_percent() >= limits.memory_percent then return { 'memory' } end
   local backlog = tonumber(call('HGET', key.meta, 'backlog')) or 0
-  if backlog + #fresh > limits.undecided_events then return { 'backlog' } end
-  if shed(limits.tenant_bytes - bytes) + bytes > limits.tenant_bytes then return { 'bytes' } end
+  local limit = backlog + #fresh > args.limits.undecided_events and 'backlog' or limit_reached(bytes)
+  if limit then return { limit } end
 end
 
 local appended, receipts = append(fresh), {}

@@ -1,14 +1,20 @@
 #!lua flags=allow-oom
 -- uses: transitions
--- Cancels a firing that has certainly not started. One that has is only marked, so that the end
--- of its execution counts as a cancellation and not as a failure.
+-- Cancels firings that are dead, or queued and certainly not started. One that has started is only
+-- marked, so that the end of its execution counts as a cancellation and not as a failure.
 
-local firing = load_firing(args.id)
-if not firing then return false end
-local may_have_started = (firing.unanswered or 0) > 0
-if firing.status == 'started' then
-  firing.cancelling = true
-elseif (firing.status == 'queued' or firing.status == 'dead') and not may_have_started then
-  finish(firing, 'cancelled')
+local records = {}
+for _, id in ipairs(args.ids) do
+  local firing = load_firing(id)
+  if firing and (firing.status == 'dead' or not args.only_dead) then
+    local is_unstarted = firing.status == 'queued' and (firing.unanswered or 0) == 0
+    if firing.status == 'started' then
+      firing.cancelling = true
+      save_firing(firing)
+    elseif firing.status == 'dead' or is_unstarted then
+      finish(firing, 'cancelled')
+    end
+    records[#records + 1] = cjson.encode(firing)
+  end
 end
-return save_firing(firing)
+return records

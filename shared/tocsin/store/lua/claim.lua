@@ -6,10 +6,7 @@
 local claimed, work_left = {}, 1000
 
 local function claim(firing, rules)
-  if not firing.claimed_at then
-    firing.claimed_at = now
-    add_count(key.slots, firing.target, 1)
-  end
+  take_slot(firing)
   firing.arn = firing.arn or rules.arn or ''
   firing.attempts = (firing.attempts or 0) + 1
   firing.unanswered = (firing.unanswered or 0) + 1
@@ -34,7 +31,7 @@ local function claim_from(target, share)
     work_left = work_left - 1
     call('ZREM', key.queue, member)
     local firing = load_firing(id)
-    if rank == RETRY or not firing.gate or pass_gate(firing, place) then claim(firing, rules) end
+    if not firing.gate or pass_gate(firing, place) then claim(firing, rules) end
   end
 end
 

@@ -39,6 +39,7 @@ local meta = call('HMGET', key.meta, 'cursor', 'backlog')
 local backlog = tonumber(meta[2]) or 0
 local time = earlier(retain(meta[1] or '0-0', backlog), next_timer())
 if backlog > 0 then time = now end
+if time and args.is_overfull then time = math.max(time, now + 1000) end
 if not time and call('EXISTS', key.firings, key.triggers, key.targets, key.webhooks, key.types,
   key.api_keys) == 0 then
   call('DEL', key.meta, key.activity)

@@ -5,16 +5,18 @@
 if is_anothers_turn() then return false end
 take_turn()
 
-local meta = call('HMGET', key.meta, 'revision', 'definitions', 'cursor', 'resume_after', 'clock')
+local meta = call('HMGET', key.meta, 'revision', 'definitions', 'cursor', 'resume_after', 'clock',
+  'bytes', 'state_bytes')
 local cursor = meta[3] or '0-0'
 local time = math.max(now, tonumber(meta[5]) or 0)
-local events, is_at_end = {}, false
-if args.count > 0 then
+-- One event can make many firings, so refusing emits is not enough to bound a tenant's bytes.
+local is_overfull = (tonumber(meta[6]) or 0) > args.most_tenant_bytes
+local events, timers, is_at_end = {}, {}, false
+if args.count > 0 and not is_overfull then
   events, is_at_end = read_events('XRANGE', cursor, '+', args.count, args.bytes)
+  timers = call('ZRANGE', key.timers, '-inf', '(' .. time, 'BYSCORE', 'LIMIT', 0,
+    args.most_scopes + 1, 'WITHSCORES')
 end
-
-local timers = call('ZRANGE', key.timers, '-inf', '(' .. time, 'BYSCORE', 'LIMIT', 0,
-  args.most_scopes + 1, 'WITHSCORES')
 -- Timers are about to fire because nothing more arrived before this time. Make that stay true.
 local is_complete = is_at_end and #timers > 0
 if is_complete then call('HSET', key.meta, 'clock', time) end
@@ -22,4 +24,5 @@ if is_complete then call('HSET', key.meta, 'clock', time) end
 return {
   time, meta[1] or '', meta[2] or '', cursor, meta[4] or '', events, is_complete and time or 0,
   timers, due_members(key.waits, now - WAIT_GRACE, 100), call('HGETALL', key.queued),
+  tonumber(meta[7]) or 0, is_overfull and 1 or 0,
 }

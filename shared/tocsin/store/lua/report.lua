@@ -10,10 +10,7 @@ local function started(firing, report)
   note_error(firing, nil)
   if report.status == 'delivered' then return finish(firing, 'delivered') end
   leave(firing)
-  if not firing.claimed_at then
-    firing.claimed_at = now
-    add_count(key.slots, firing.target, 1)
-  end
+  take_slot(firing)
   firing.status, firing.finished_at = 'started', nil
   save_firing(firing)
   local checks = target_rules(firing.target).limit and key.slot_checks or key.checks

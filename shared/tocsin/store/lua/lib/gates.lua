@@ -1,4 +1,4 @@
--- uses: queue
+-- uses: firing queue
 -- A gate is one key of one throttle, named 'period:limit:key'. `starts` holds each start that it
 -- let through in the last period, as 'gate time id', and `gates` when to look at it again.
 
@@ -24,11 +24,16 @@ local function schedule_gate(gate, period)
   end
 end
 
+-- A retry meets the gate again, or the retries from an outage of AWS would start in a burst. It
+-- gives up its earlier place first, so it is never held back by its own attempt.
 local function pass_gate(firing, place)
   local gate = firing.gate
+  local function start_at(time) return string.format('%s %015d %s', gate, time, firing.id) end
+  if firing.gated_at then call('ZREM', key.starts, start_at(firing.gated_at)) end
   local room, period = gate_room(gate)
   if room > 0 then
-    call('ZADD', key.starts, 0, string.format('%s %015d %s', gate, now, firing.id))
+    firing.gated_at = now
+    call('ZADD', key.starts, 0, start_at(now))
   else
     call('ZADD', key.parked, 0, gate .. ' ' .. place .. ' ' .. firing.target)
   end
@@ -41,9 +46,10 @@ local function release_due_gates()
   for _, gate in ipairs(due_members(key.gates, now, 100)) do
     local room, period = gate_room(gate)
     for _, member in ipairs(members_under(key.parked, gate, math.max(room, 0))) do
-      local place, target = string.match(member, ' (%d+ %S+) (%S+)$')
+      local place, id, target = string.match(member, ' (%d+ (%S+)) (%S+)$')
+      local rank = load_firing(id).claimed_at and RETRY or FIRST_TRY
       call('ZREM', key.parked, member)
-      call('ZADD', key.queue, 0, target .. FIRST_TRY .. place)
+      call('ZADD', key.queue, 0, target .. rank .. place)
       open_lane(target)
     end
     schedule_gate(gate, period)

@@ -25,6 +25,10 @@ local function earlier(a, b)
   return a or b
 end
 
+local function add_count(hash, field, amount)
+  if call('HINCRBY', hash, field, amount) <= 0 then call('HDEL', hash, field) end
+end
+
 -- unpack() fails past about 8,000 values. The chunk is even, so pairs stay together.
 local function call_in_chunks(command, name, values)
   for from = 1, #values, 1000 do

@@ -19,8 +19,10 @@ local function members_under(zset, name, count)
   return call('ZRANGE', zset, '[' .. name .. ' ', '(' .. name .. '!', 'BYLEX', 'LIMIT', 0, count)
 end
 
-local function add_count(hash, field, amount)
-  if call('HINCRBY', hash, field, amount) <= 0 then call('HDEL', hash, field) end
+local function take_slot(firing)
+  if firing.claimed_at then return end
+  firing.claimed_at = now
+  add_count(key.slots, firing.target, 1)
 end
 
 local function open_lane(target)

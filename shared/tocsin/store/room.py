@@ -1,0 +1,16 @@
+"""Why a script had no room for more."""
+
+from tocsin.model.errors import OverLimitError, UnavailableError
+from tocsin.model.settings import Limits
+
+
+def refusal(limit: str, limits: Limits) -> UnavailableError:
+    if limit == "memory":
+        return UnavailableError(f"The store is over {limits.memory_percent}% full.")
+    if limit == "backlog":
+        most = limits.undecided_events
+        return OverLimitError(f"This would take the tenant past {most:,} undecided events.")
+    return OverLimitError(
+        f"Undecided events and queued, running or dead firings fill the tenant's "
+        f"{limits.tenant_bytes:,} bytes. Dead firings can be retried or cancelled."
+    )
