@@ -3,7 +3,8 @@ import time
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from tocsin.model.json import JsonObject
-from tocsin.service.dispatch.shift import Shift
+from tocsin.service.dispatch.pace import Pace
+from tocsin.service.dispatch.shift import Shift, start_pace
 from tocsin_functions import metrics, runtime
 
 _SECONDS_TO_FINISH = 10
@@ -11,11 +12,14 @@ _SECONDS_BETWEEN_METRICS = 10
 
 tocsin, logger = runtime.start()
 _running: set[Shift] = set()
+_paces: dict[tuple[int, int], Pace] = {}
 
 
 def handler(event: JsonObject, context: LambdaContext) -> JsonObject:
     worker, workers = event.get("worker", 0), event.get("workers", 1)
-    shift = Shift(tocsin, worker, workers)
+    # A new pace would allow a new burst, and forget that AWS has been throttling.
+    pace = _paces.setdefault((worker, workers), start_pace(tocsin, workers))
+    shift = Shift(tocsin, worker, workers, pace)
     published_at = time.monotonic()
 
     def after_poll() -> None:

@@ -6,11 +6,12 @@ second attempt at a Standard workflow cannot start a second execution.
 
 import logging
 import random
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from typing import NamedTuple
 
 from tocsin.engine.own_events import about_firing
-from tocsin.model.json import to_text
+from tocsin.model.json import JsonObject, to_text
 from tocsin.model.records import FiringRecord
 from tocsin.model.time import DAY, MINUTE, SECOND, Millis, rfc3339
 from tocsin.service.context import Tocsin
@@ -29,37 +30,74 @@ _LONGEST_DELAY = 5 * MINUTE
 _LONGEST_DENIED_DELAY = 30 * SECOND
 
 
-def claim(tocsin: Tocsin, tenant: str, count: int) -> tuple[list[Start], Millis]:
-    """The starts to make now, and how long until there are more: 0 at once, -1 never."""
+class Attempt(NamedTuple):
+    firing: FiringRecord
+    report: outbox.Report
+
+
+Result = Attempt | outbox.Wait
+"""What the store must be told after a call: how an attempt went, or that a wait has started."""
+
+Recorder = Callable[[str, Sequence[Result]], None]
+
+
+def claim(
+    tocsin: Tocsin, tenant: str, count: int, recorder: Recorder | None = None
+) -> tuple[list[Start], Millis]:
+    """The starts to make now, and how long until there are more: 0 at once, -1 never.
+
+    A `recorder` takes over the duty to `record` their results.
+    """
+    recorder = recorder or partial(record, tocsin)
     claimed = outbox.claim(tocsin.store, tenant, count)
     starts: list[Start] = [
-        *(partial(_start_firing, tocsin, tenant, one, claimed.now) for one in claimed.claims),
-        *(partial(_start_wait, tocsin, tenant, wait) for wait in claimed.waits),
+        *(
+            partial(_start_firing, tocsin, tenant, recorder, one, claimed.now)
+            for one in claimed.claims
+        ),
+        *(partial(_start_wait, tocsin, tenant, recorder, wait) for wait in claimed.waits),
     ]
     return starts, claimed.next_in
 
 
+def record(tocsin: Tocsin, tenant: str, results: Sequence[Result]) -> None:
+    attempts = [result for result in results if isinstance(result, Attempt)]
+    waits = [result for result in results if isinstance(result, outbox.Wait)]
+    outbox.report(tocsin.store, tenant, [attempt.report for attempt in attempts], waits)
+    for firing, report in attempts:
+        _note(tocsin, firing.log_fields(tenant), report)
+    for wait in waits:
+        logger.info("wait started", extra=_wait_input(tenant, wait))
+
+
+def _note(tocsin: Tocsin, fields: JsonObject, report: outbox.Report) -> None:
+    if report.status == "queued":
+        tocsin.tally.add("StartsRetried")
+        logger.warning("firing will be retried", extra=fields | {"error": report.error})
+    elif report.status == "dead":
+        tocsin.tally.add("FiringsDead")
+        logger.warning("firing dead", extra=fields | {"error": report.error})
+    else:
+        tocsin.tally.add("FiringsStarted")
+        logger.info(
+            f"firing {report.status}", extra=fields | {"execution_arn": report.execution_arn}
+        )
+
+
 def _start_firing(
-    tocsin: Tocsin, tenant: str, claimed: outbox.Claim, now: Millis
+    tocsin: Tocsin, tenant: str, recorder: Recorder, claimed: outbox.Claim, now: Millis
 ) -> TargetError | None:
-    firing, fields = claimed.firing, claimed.firing.log_fields(tenant)
+    firing = claimed.firing
     arn = arns.arn_of(tocsin.settings, tenant, firing)
     try:
         started = tocsin.aws.start(arn, firing.id, claimed.input)
     except TargetError as error:
-        report = _failure_report(firing, error, now)
-        outbox.report(tocsin.store, tenant, [report], [])
-        is_dead = report.status == "dead"
-        tocsin.tally.add("FiringsDead" if is_dead else "StartsRetried")
-        message = "firing dead" if is_dead else "firing will be retried"
-        logger.warning(message, extra=fields | {"error": report.error})
+        recorder(tenant, [Attempt(firing, _failure_report(firing, error, now))])
         return error
     report = outbox.Report(firing.id, firing.attempts, "started", started.execution_arn)
     if not started.can_be_followed:
         report.status = "delivered"
-    outbox.report(tocsin.store, tenant, [report], [])
-    tocsin.tally.add("FiringsStarted")
-    logger.info(f"firing {report.status}", extra=fields | {"execution_arn": started.execution_arn})
+    recorder(tenant, [Attempt(firing, report)])
     return None
 
 
@@ -87,8 +125,10 @@ def _failure_report(firing: FiringRecord, error: TargetError, now: Millis) -> ou
     return report
 
 
-def _start_wait(tocsin: Tocsin, tenant: str, wait: outbox.Wait) -> TargetError | None:
-    given = {"tenant": tenant, "scope": wait.scope, "until": rfc3339(wait.until)}
+def _start_wait(
+    tocsin: Tocsin, tenant: str, recorder: Recorder, wait: outbox.Wait
+) -> TargetError | None:
+    given = _wait_input(tenant, wait)
     name = f"{tenant}-{wait.scope}-{wait.until // SECOND}"
     try:
         tocsin.aws.start(arns.wait_machine_arn(tocsin.settings), name, to_text(given))
@@ -96,6 +136,9 @@ def _start_wait(tocsin: Tocsin, tenant: str, wait: outbox.Wait) -> TargetError |
         # Unreported, it is tried again. Meanwhile the dispatcher watches the deadline.
         logger.warning("wait not started", extra=given | {"error": str(error)})
         return error
-    outbox.report(tocsin.store, tenant, [], [wait])
-    logger.info("wait started", extra=given)
+    recorder(tenant, [wait])
     return None
+
+
+def _wait_input(tenant: str, wait: outbox.Wait) -> JsonObject:
+    return {"tenant": tenant, "scope": wait.scope, "until": rfc3339(wait.until)}

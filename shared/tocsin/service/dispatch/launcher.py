@@ -3,48 +3,58 @@
 import logging
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 from tocsin.model.time import Millis
 from tocsin.service import launching
 from tocsin.service.context import Tocsin
+from tocsin.service.dispatch.ledger import Ledger
 from tocsin.service.dispatch.pace import Pace
 from tocsin.targets.aws import CONNECTIONS
 
 logger = logging.getLogger(__name__)
 
-_MOST_IN_ONE_TURN = 16
+_MOST_IN_ONE_TURN = 32
 
 
 class Launcher:
     def __init__(self, tocsin: Tocsin, pace: Pace) -> None:
         self._tocsin = tocsin
         self._pace = pace
+        self._ledger = Ledger(partial(launching.record, tocsin))
         self._threads = ThreadPoolExecutor(CONNECTIONS, thread_name_prefix="start")
         self._idle = CONNECTIONS
         self._freed = threading.Condition()
 
     def take_turn(self, tenant: str) -> Millis:
-        with self._freed:
-            self._freed.wait_for(lambda: self._idle > 0)
-        count = min(self._pace.wait(), self._idle, _MOST_IN_ONE_TURN)
-        starts, next_in = launching.claim(self._tocsin, tenant, count)
+        count = min(self._wait_for_room(), _MOST_IN_ONE_TURN)
+        starts, next_in = launching.claim(self._tocsin, tenant, count, self._ledger.record)
         self._pace.spend(len(starts))
         with self._freed:
             self._idle -= len(starts)
         for start in starts:
             self._threads.submit(self._run, tenant, start)
+        if next_in == 0:
+            # Waiting before it rejoins the line lets a tenant that comes meanwhile go first.
+            self._wait_for_room()
         return next_in
 
     def close(self) -> None:
         """Waits for the starts in flight, since Lambda freezes a function once it returns."""
         self._threads.shutdown()
 
+    def _wait_for_room(self) -> int:
+        """Returns how many starts may begin."""
+        with self._freed:
+            self._freed.wait_for(lambda: self._idle > 0)
+        return min(self._pace.wait(), self._idle)
+
     def _run(self, tenant: str, start: launching.Start) -> None:
         try:
             if (error := start()) and error.kind == "throttled":
                 self._pace.slow_down()
         except Exception:
-            logger.exception("start not recorded; it will be tried again", extra={"tenant": tenant})
+            logger.exception("start failed; it will be tried again", extra={"tenant": tenant})
         finally:
             with self._freed:
                 self._idle += 1

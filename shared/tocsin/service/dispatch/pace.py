@@ -20,17 +20,13 @@ class Pace:
 
     def available(self) -> int:
         with self._lock:
-            now = self._clock()
-            elapsed, self._filled_at = now - self._filled_at, now
-            recovered = self._rate + self._full_rate * _RECOVERY_PER_SECOND * elapsed
-            self._tokens = min(max(1, self._full_rate), self._tokens + self._rate * elapsed)
-            self._rate = min(self._full_rate, recovered)
+            self._refill()
             return max(0, int(self._tokens))
 
     def wait(self) -> int:
         """Until at least one call may be made. Returns how many may."""
         while not (count := self.available()):
-            time.sleep(1 / self._rate)
+            time.sleep(max(0, 1 - self._tokens) / self._rate)
         return count
 
     def spend(self, count: int) -> None:
@@ -39,8 +35,16 @@ class Pace:
 
     def slow_down(self) -> None:
         with self._lock:
+            self._refill()
             self._tokens = min(self._tokens, 0)
             # Calls that were in flight together are refused together, and count once.
             if self._clock() - self._slowed_at >= 0.25:
                 self._slowed_at = self._clock()
                 self._rate = max(min(1, self._full_rate), self._rate * _BACK_OFF)
+
+    def _refill(self) -> None:
+        now = self._clock()
+        elapsed, self._filled_at = now - self._filled_at, now
+        recovered = self._rate + self._full_rate * _RECOVERY_PER_SECOND * elapsed
+        self._tokens = min(max(1, self._full_rate), self._tokens + self._rate * elapsed)
+        self._rate = min(self._full_rate, recovered)

@@ -24,10 +24,19 @@ _POLL_SECONDS = 1.0
 _LISTEN_SECONDS = 0.25
 _CHECKS_PER_SECOND = 8
 _MOST_CHECKS_IN_ONE_TURN = 4
+# Two decide, so that one tenant's long batch does not keep the others waiting.
+_THREADS: tuple[partitions.Work, ...] = ("decide", "decide", "launch", "check")
+
+
+def start_pace(tocsin: Tocsin, workers: int) -> Pace:
+    return Pace(tocsin.settings.starts_per_second / workers)
 
 
 class Shift:
-    def __init__(self, tocsin: Tocsin, worker: int = 0, workers: int = 1) -> None:
+    def __init__(
+        self, tocsin: Tocsin, worker: int = 0, workers: int = 1, pace: Pace | None = None
+    ) -> None:
+        """`pace` is this worker's share of the start quota, if it outlives the shift."""
         self._tocsin = tocsin
         self._id = token_hex(8)
         self._to_take_over = set(range(worker, PARTITIONS, workers))
@@ -35,7 +44,7 @@ class Shift:
         self._has_ended = threading.Event()
         self._is_listening = threading.Event()
         self._check_pace = Pace(_CHECKS_PER_SECOND / workers)
-        self._launcher = Launcher(tocsin, Pace(tocsin.settings.starts_per_second / workers))
+        self._launcher = Launcher(tocsin, pace or start_pace(tocsin, workers))
         self._turns: dict[partitions.Work, Callable[[str], Millis]] = {
             "decide": lambda tenant: decide_batch(tocsin, tenant),
             "launch": self._launcher.take_turn,
@@ -47,7 +56,7 @@ class Shift:
         """`after_poll` is called about once a second, while the store answers."""
         ends_at = time.monotonic() + seconds
         threads = [threading.Thread(target=self._listen, name="listen")]
-        threads += [threading.Thread(target=self._serve, args=[w], name=w) for w in self._turns]
+        threads += [threading.Thread(target=self._serve, args=[w], name=w) for w in _THREADS]
         for thread in threads:
             thread.start()
         try:
@@ -109,10 +118,12 @@ class Shift:
         agenda, take_turn = self._agendas[work], self._turns[work]
         while (tenant := agenda.take()) is not None:
             try:
-                agenda.add(tenant, take_turn(tenant))
+                delay = take_turn(tenant)
             except Exception:
                 # The tenant is still due in the store, so the next poll brings it back.
                 logger.exception(f"{work} failed", extra={"tenant": tenant})
+                delay = -1
+            agenda.end_turn(tenant, delay)
 
     def _check(self, tenant: str) -> Millis:
         count = min(self._check_pace.wait(), _MOST_CHECKS_IN_ONE_TURN)
