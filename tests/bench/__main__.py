@@ -11,6 +11,17 @@ NAMES = (
     "deciding",
     "triggers",
     "tenants",
+    "launching",
+    "quota",
+    "latency",
+    "fairness",
+    "deadlines",
+    "schedules",
+    "idle",
+    "preview",
+    "imports",
+    "memory",
+    "prefect",
 )
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 TYPE = "order.placed"
+LINES_IN_25_KB = 294
 
 
 def order(number: int, account: str = "account-0", lines: int = 8) -> dict:
@@ -37,6 +38,7 @@ def trigger_for(account: int) -> dict:
     return {
         "name": f"account-{account}",
         "event_type": TYPE,
+        "target_name": "work",
         "event_filter": {"data.account": [f"account-{account}"]},
         "input_mapping": {"order": "{{data.order}}", "total": "{{data.total}}"},
     }

@@ -47,6 +47,10 @@ class Rig:
             if decide_batch(self.tocsin, tenant) == 0:
                 waiting.append(tenant)
 
+    def undecided(self, tenants: Sequence[str]) -> int:
+        hashes = (self.tocsin.store.keys(tenant)["meta"] for tenant in tenants)
+        return sum(int(self.redis.hget(name, "backlog") or 0) for name in hashes)
+
     def queued(self, tenants: Sequence[str]) -> int:
         """How many firings are committed and not yet started."""
         hashes = (self.tocsin.store.keys(tenant)["queued"] for tenant in tenants)

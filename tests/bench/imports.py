@@ -1,0 +1,53 @@
+"""Importing a handler in a new interpreter, beside the libraries that it cannot do without."""
+
+import subprocess
+import sys
+import tempfile
+from functools import partial
+
+from tests.bench.figures import Figure
+from tests.bench.timing import medians
+from tests.support.dev import clean_environment
+
+LIBRARIES = """
+from aws_lambda_powertools.event_handler import APIGatewayHttpResolver
+from pydantic import BaseModel
+import redis
+"""
+# On AWS the first request also makes a client, for the secrets. Making one calls nothing.
+BARE_CLIENT = "import boto3; boto3.client('secretsmanager')"
+OUR_CLIENT = "from aws_lambda_powertools.utilities import parameters; parameters.SecretsProvider()"
+
+
+def import_seconds(bytecode_folder: str, *parts: str) -> float:
+    lines = ["import time", "began = time.perf_counter()", *parts]
+    code = "\n".join([*lines, "print(time.perf_counter() - began)"])
+    # The warm-up round compiles everything into that folder, as a bundle is compiled.
+    settings = clean_environment(PYTHONPYCACHEPREFIX=bytecode_folder, PYTHONDONTWRITEBYTECODE="")
+    return float(subprocess.check_output([sys.executable, "-c", code], env=settings))
+
+
+def compare(folder: str, case: str, bare_client: str = "", our_client: str = "") -> list[Figure]:
+    names = ["emit", "webhook"]
+    handlers = [(f"import tocsin_functions.{name}.handler", our_client) for name in names]
+    sides = [
+        partial(import_seconds, folder, *parts) for parts in [(LIBRARIES, bare_client), *handlers]
+    ]
+    bare, *ours = medians(7, *sides)
+    return [
+        Figure(
+            f"Importing {name} / its libraries, {case}",
+            took / bare,
+            f"{took * 1000:.0f} and {bare * 1000:.0f} ms",
+            at_most=1.3,
+        )
+        for name, took in zip(names, ours, strict=True)
+    ]
+
+
+def run() -> list[Figure]:
+    with tempfile.TemporaryDirectory() as folder:
+        return [
+            *compare(folder, "secrets in Secrets Manager", BARE_CLIENT, OUR_CLIENT),
+            *compare(folder, "secrets in the environment"),
+        ]
