@@ -1,5 +1,7 @@
 """Built-in, custom and observed types, and the warnings that come from them."""
 
+import pytest
+
 from tests.support.system import TRIGGERS
 
 TYPES = f"{TRIGGERS}/events/types"
@@ -101,3 +103,24 @@ def test_warnings_name_each_unknown_path_and_nothing_else(system):
         "input_mapping: data.custmer.id is not in the schema of thing; "
         "the nearest is data.customer.id",
     ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "warning"),
+    [
+        ({"dedup_key": "data.id"}, "dedup_key: holds no template"),
+        (
+            {"throttle": {"limit": 1, "period_seconds": 1, "key": "{data.id}"}},
+            "throttle.key: holds",
+        ),
+        (
+            {"deadman_config": {"watch_event_type": "a", "within_seconds": 60, "key": "data.id"}},
+            "deadman_config.key: holds no template",
+        ),
+        ({"event_type": "document.ingestd"}, "the nearest is document.ingested"),
+        ({"event_filter": {"event.data.x": [1]}}, "the nearest is data.x"),
+    ],
+)
+def test_an_easy_slip_gets_a_warning(system, fields, warning):
+    (found,) = system.trigger(**fields)["warnings"]
+    assert warning in found

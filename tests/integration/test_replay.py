@@ -250,3 +250,25 @@ def test_a_preview_gives_the_firings_that_live_dispatch_gave_however_the_log_was
     assert [firing["input"] for firing in shown["firings"]] == live
     assert shown["changes"] == {"added": 0, "removed": 0}
     system.close()
+
+
+def test_a_pause_does_not_change_the_verdicts_before_it(system):
+    system.trigger(condition="data.n == 1")
+    (before,) = emit_numbers(system, [2])
+    system.dispatch()
+    system.edit(is_active=False)
+    (during,) = emit_numbers(system, [2])
+    system.dispatch()
+    system.edit(description="looking into it")
+    assert system.verdicts(before, during) == ["condition_false", "inactive"]
+    system.edit(is_active=True)
+    assert system.verdicts(before, during) == ["condition_false", "too_early"]
+
+
+def test_a_held_event_that_was_dropped_says_so(system):
+    system.trigger(debounce={"seconds": 10})
+    position = system.emit()
+    system.dispatch()
+    assert "dropped" not in system.verdict(position)["reason"]
+    system.edit(debounce={"seconds": 20})
+    assert "dropped" in system.verdict(position)["reason"]

@@ -268,3 +268,12 @@ def test_the_encryption_key_can_be_rotated(system):
     send_github(system, secret, "push", {}, "2").expect(202)
     system.restart(encryption_keys=Secret("the-first-key"))
     assert send_github(system, secret, "push", {}, "3").status == 503
+
+
+def test_a_cut_emoji_does_not_hide_a_delivery_and_is_named_on_an_emit(system):
+    body = rb'{"type": "paid", "data": ["cut \ud83d", "whole \ud83d\ude00", "text \\ud83d"]}'
+    send_custom(system, endpoint(system), body).expect(202)
+    (event,) = system.events()
+    assert event["subject"] == "paid"
+    assert event["data"]["data"] == ["cut \ufffd", "whole \U0001f600", "text \\ud83d"]
+    assert "surrogate" in system.post("/api/events", body).expect(400)["detail"]

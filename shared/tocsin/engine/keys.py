@@ -24,6 +24,7 @@ class Key:
         with in_field(field):
             self._template = None if text is None else compile_key(text)
         self.paths: tuple[Path, ...] = tuple(self._template.paths) if self._template else ()
+        self.is_constant = text is not None and not self.paths
         if any(path[0] != "event" for path in self.paths):
             raise InvalidError(field, "a key can read only the event")
 

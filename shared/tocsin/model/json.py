@@ -1,5 +1,6 @@
 """JSON that keeps what it is given: integers of any size, and 7 apart from 7.0."""
 
+import re
 from typing import Any
 
 import msgspec
@@ -11,6 +12,11 @@ JsonObject = dict[str, Any]
 
 decode = msgspec.json.Decoder().decode
 encode = msgspec.json.Encoder().encode
+
+_ESCAPE = re.compile(
+    rb"\\(?:\\|ud[89ab][0-9a-f]{2}\\ud[c-f][0-9a-f]{2}|(?P<half>ud[89a-f][0-9a-f]{2}))",
+    re.IGNORECASE,
+)
 
 
 def to_text(value: Json) -> str:
@@ -27,11 +33,18 @@ def parse(body: bytes, max_depth: int) -> Json:
     try:
         value = decode(body.decode("utf-8-sig"))
     except (msgspec.DecodeError, UnicodeDecodeError) as error:
-        raise MalformedError(f"The body is not JSON in UTF-8: {error}") from error
+        cut = without_half_characters(body) != body
+        cause = "a string holds half of a surrogate pair, such as a cut emoji" if cut else error
+        raise MalformedError(f"The body is not JSON in UTF-8: {cause}") from error
     except RecursionError as error:
         raise _too_deep("body", max_depth) from error
     check_depth("body", value, max_depth)
     return value
+
+
+def without_half_characters(body: bytes) -> bytes:
+    """JavaScript can cut a string within a surrogate pair. The half that is left becomes U+FFFD."""
+    return _ESCAPE.sub(lambda escape: rb"\ufffd" if escape["half"] else escape[0], body)
 
 
 def check_depth(field: str, value: Json, max_depth: int) -> None:

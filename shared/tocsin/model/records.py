@@ -28,6 +28,8 @@ class TriggerRecord(Definition, kw_only=True):
     claims: list[str] = field(default_factory=list)
     """What no other trigger may have: its `key`, and its schedule."""
     disabled_reason: str | None = None
+    earlier_spans: list[tuple[Position, Position]] = field(default_factory=list)
+    """The stretches of the log that it decided before a pause: after one, through the other."""
 
 
 class SecretRecord(Definition, kw_only=True):
@@ -78,13 +80,15 @@ class FiringRecord(Struct, kw_only=True, omit_defaults=True):
         return {"tenant": tenant, "firing_id": self.id} | names
 
 
-class VerdictRecord(Struct, array_like=True):
+class VerdictRecord(Struct, array_like=True, omit_defaults=True):
     position: Position
     trigger: str
     trigger_uid: str
     verdict: str
     reason: str = ""
     firing_id: str | None = None
+    held_in: str | None = None
+    """The scope of the debounce that holds the event."""
 
 
 class Slot(Struct, array_like=True):

@@ -96,6 +96,8 @@ def _expand_term(field: _Field, text: str) -> range:
     step = int(term["step"] or 1)
     if step == 0:
         raise ValueError("a step must be 1 or more")
+    if step > (size := field.high - field.low + 1):
+        raise ValueError(f"a step counts within the field and starts over, so it is {size} at most")
     if term["first"] is None:
         return range(field.low, field.high + 1, step)
     first = _value(field, term["first"])

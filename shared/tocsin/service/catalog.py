@@ -95,6 +95,9 @@ class Catalog:
         records = TRIGGERS.all(self._store, self._tenant)
         return {name: record.spec for name, record in records.items()}
 
+    def has_type(self, name: str) -> bool:
+        return name in BUILTIN_TYPES or name in self.custom or Name(name) in self._seen
+
     def provider_of(self, webhook: str) -> str | None:
         return self._providers.get(webhook)
 

@@ -25,8 +25,7 @@ _Source = tuple[str, Position]
 
 class Rule(NamedTuple):
     trigger: CompiledTrigger
-    updated_at: Millis
-    disabled_reason: str | None
+    record: TriggerRecord
 
 
 @dataclass
@@ -107,5 +106,5 @@ def _load(tocsin: Tocsin, tenant: str, version: str, earlier: Rulebook | None) -
             if record.disabled_reason is None:
                 book.unreadable[name] = f"it cannot be read: {error}"
         else:
-            book.by_source[source] = Rule(trigger, record.updated_at, record.disabled_reason)
+            book.by_source[source] = Rule(trigger, record)
     return book

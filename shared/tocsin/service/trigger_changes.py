@@ -12,14 +12,16 @@ from tocsin.engine.state import digest
 from tocsin.engine.trigger import CompiledTrigger
 from tocsin.model.errors import ConflictError, InvalidError, NotFoundError
 from tocsin.model.json import JsonObject, canonical
+from tocsin.model.position import Position
 from tocsin.model.records import TriggerRecord
 from tocsin.model.trigger import Trigger, kind_of
 from tocsin.service import trigger_checks
 from tocsin.service.context import Tocsin
 from tocsin.service.edits import Edit
-from tocsin.store import definitions
+from tocsin.store import definitions, log
 from tocsin.store.definitions import TRIGGERS, Change
 
+_MOST_SPANS = 20
 _WHAT_A_SCHEDULE_SENDS = (
     "target_type",
     "target_name",
@@ -83,10 +85,13 @@ def delete(tocsin: Tocsin, tenant: str, name: str) -> None:
     definitions.change(tocsin.store, tenant, plan)
 
 
-def turn_off(change: Change, name: str, record: TriggerRecord, reason: str) -> None:
+def turn_off(
+    tocsin: Tocsin, tenant: str, change: Change, name: str, record: TriggerRecord, reason: str
+) -> None:
     spec = record.spec | {"is_active": False}
     scopes = _plan_scopes(change, spec, record)
     off = replace(record, spec=spec, scopes=scopes, disabled_reason=reason, updated_at=change.now)
+    off.earlier_spans = _spans_after_pause(tocsin, tenant, name, record)
     change.put(TRIGGERS, name, off)
     data = {"trigger_name": name, "reason": reason}
     event = own_event("trigger.disabled", DEFINITION_SOURCE, name, token_hex(16), change.now, data)
@@ -102,7 +107,7 @@ def turn_off_all(
         if change.version == version:
             for name, reason in reasons.items():
                 if record := TRIGGERS.get(tocsin.store, tenant, name):
-                    turn_off(change, name, record, reason)
+                    turn_off(tocsin, tenant, change, name, record, reason)
 
     definitions.change(tocsin.store, tenant, plan, turn=turn)
 
@@ -135,6 +140,10 @@ def _plan_save(
         updated_at=change.now,
         disabled_reason=before.disabled_reason if before and not spec.is_active else None,
     )
+    if before and spec.is_active:
+        record.earlier_spans = before.earlier_spans
+    elif before:
+        record.earlier_spans = _spans_after_pause(tocsin, tenant, spec.name, before)
     trigger = CompiledTrigger(spec, record.uid, record.scopes)
     record.claims = _plan_claims(tocsin, tenant, change, trigger, before)
     kept = before.scopes.values() if before else ()
@@ -144,6 +153,16 @@ def _plan_save(
         change.restart_trigger(spec.name)
     change.put(TRIGGERS, spec.name, record)
     return record
+
+
+def _spans_after_pause(
+    tocsin: Tocsin, tenant: str, name: str, before: TriggerRecord
+) -> list[tuple[Position, Position]]:
+    """Kept so that a pause does not change the verdicts of the events before it."""
+    if not before.spec.get("is_active"):
+        return before.earlier_spans
+    span = definitions.start_of(tocsin.store, tenant, name), log.cursor(tocsin.store, tenant)
+    return [*before.earlier_spans, span][-_MOST_SPANS:]
 
 
 def _plan_scopes(change: Change, spec: JsonObject, before: TriggerRecord | None) -> dict[str, str]:

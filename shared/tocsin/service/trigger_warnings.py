@@ -10,6 +10,7 @@ from tocsin.model.json import JsonObject
 from tocsin.rules.paths import Path
 from tocsin.rules.providers import PROVIDERS
 from tocsin.rules.schemas import unknown_path
+from tocsin.service.builtin_types import BUILTIN_TYPES
 from tocsin.service.catalog import Catalog
 
 _MOST_WARNINGS = 20
@@ -22,7 +23,8 @@ _ATTRIBUTES = frozenset(
 
 def warnings_for(trigger: CompiledTrigger, catalog: Catalog) -> list[str]:
     channel, webhook = trigger.matcher.channel, trigger.spec.webhook
-    warnings = list(_about_endpoint(trigger, catalog))
+    warnings = [*_about_endpoint(trigger, catalog), *_about_keys(trigger)]
+    warnings += _about_types(trigger, catalog)
     if webhook and channel.subjects:
         schemas = catalog.schemas_of(channel.subjects, webhook)
     else:
@@ -36,6 +38,26 @@ def warnings_for(trigger: CompiledTrigger, catalog: Catalog) -> list[str]:
         }
         warnings += _about_paths(paths, catalog.schemas_of(side.types))
     return list(dict.fromkeys(warnings))[:_MOST_WARNINGS]
+
+
+def _about_keys(trigger: CompiledTrigger) -> Iterator[str]:
+    """Filters and `inputs` take bare paths, so it is easy to write one here too."""
+    for part in (*trigger.stages, *(trigger.deadman.sides if trigger.deadman else ())):
+        if part.key.is_constant:
+            yield (
+                f"{part.key.field}: holds no template, so every event has the same key; "
+                "to read a field, write it as {{data.id}}"
+            )
+
+
+def _about_types(trigger: CompiledTrigger, catalog: Catalog) -> Iterator[str]:
+    if trigger.spec.webhook:
+        return
+    for name in sorted({name for types, _ in trigger.interests() for name in types.exact}):
+        if catalog.has_type(name):
+            continue
+        if close := get_close_matches(name, [*BUILTIN_TYPES, *catalog.custom], n=1, cutoff=0.92):
+            yield f"event_type: {name} is not in the catalog; the nearest is {close[0]}"
 
 
 def _about_endpoint(trigger: CompiledTrigger, catalog: Catalog) -> Iterator[str]:
@@ -79,6 +101,8 @@ def _about_paths(
 
 def _meant(path: Path, schemas: dict[str, JsonObject]) -> str | None:
     """For a path outside the payload. It may be a sender's extension, so `None` is no warning."""
+    if path[0] in ("event", "envelope") and path[1:2] and path[1] in _ATTRIBUTES:
+        return ".".join(path[1:])
     if close := get_close_matches(path[0], _ATTRIBUTES, n=1, cutoff=0.75):
         return ".".join((close[0], *path[1:]))
     could_be_extension = len(path) == 1 and path[0].isalnum() and path[0].islower()

@@ -84,7 +84,8 @@ class Webhooks:
                 change.forget_observed(observed)
             for trigger, record in TRIGGERS.all(self.tocsin.store, self.tenant).items():
                 if record.spec.get("webhook") == name and record.spec["is_active"]:
-                    turn_off(change, trigger, record, f"its webhook {name} was deleted")
+                    reason = f"its webhook {name} was deleted"
+                    turn_off(self.tocsin, self.tenant, change, trigger, record, reason)
 
         definitions.change(self.tocsin.store, self.tenant, plan)
 

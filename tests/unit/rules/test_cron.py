@@ -115,6 +115,8 @@ def test_any_expression_agrees_with_cronsim(expression, name, start):
         ("R * * * *", "UTC", "cron", "minute"),
         ("/15 * * * *", "UTC", "cron", "minute"),
         ("*/0 * * * *", "UTC", "cron", "step"),
+        ("*/90 * * * *", "UTC", "cron", "minute.*60 at most"),
+        ("0 0 */45 * *", "UTC", "cron", "day of month.*31 at most"),
         ("0 22-2 * * *", "UTC", "cron", "hour.*backwards"),
         ("0 0 * 13 *", "UTC", "cron", "month"),
         ("0 0 * * FRY", "UTC", "cron", "day of week"),

@@ -5,7 +5,7 @@ from aws_lambda_powertools.event_handler.openapi.params import Query
 from tocsin.model.base import LogPage
 from tocsin.model.event import Event, Explanation
 from tocsin.model.position import PATTERN
-from tocsin.service import events
+from tocsin.service import events, verdicts
 from tocsin_functions.admin.parameters import Limit
 from tocsin_functions.http.routes import Call, Routes
 
@@ -42,4 +42,4 @@ def recent_events(
 @route("GET", "/api/admin/events/<position>", "viewer")
 def explain_event(call: Call, position: str) -> Explanation:
     """Get an event, with the verdict of each trigger that listens to it."""
-    return events.explain_event(call.tocsin, call.tenant, position)
+    return verdicts.explain_event(call.tocsin, call.tenant, position)

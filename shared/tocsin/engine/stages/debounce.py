@@ -58,6 +58,7 @@ class Debounce(Stage):
             f"held until {rfc3339(due)} or the batch's end"
         )
         decisions.rule(hit, "held", reason, decisions.firing_id(hit.trigger, batch["cause"]))
+        decisions.verdicts[-1].held_in = self.scope
 
     def expire(self, slot: Slot) -> Hit:
         return self._release(slot.value, slot.due)

@@ -4,7 +4,7 @@ from contextlib import suppress
 from urllib.parse import parse_qs
 
 from tocsin.model.errors import MalformedError
-from tocsin.model.json import Json, parse
+from tocsin.model.json import Json, parse, without_half_characters
 from tocsin.rules.media import FORM, as_text, is_json, media_type
 from tocsin.rules.providers.provider import Delivery
 
@@ -21,7 +21,7 @@ def read_body(delivery: Delivery, max_depth: int) -> Json | bytes:
     looks_like_json = text.lstrip().startswith(("{", "["))
     if looks_like_json or is_json(declared):
         with suppress(MalformedError):
-            return parse(delivery.body, max_depth)
+            return parse(without_half_characters(delivery.body), max_depth)
     elif declared == FORM and "=" in text:
         with suppress(UnicodeDecodeError):
             return _read_form(text, max_depth)
@@ -34,5 +34,5 @@ def _read_form(text: str, max_depth: int) -> Json:
         case {"payload": [str(payload)], **others} if not others:
             with suppress(MalformedError):
                 if payload.lstrip().startswith(("{", "[")):
-                    return parse(payload.encode(), max_depth)
+                    return parse(without_half_characters(payload.encode()), max_depth)
     return {name: values[0] if len(values) == 1 else values for name, values in fields.items()}
