@@ -28,7 +28,7 @@ export async function eventsThatFire(trigger, count) {
   }
   if (trigger.kind === "reactive") return ofTypes(listOf(trigger.event_type), count);
   const all = await ofTypes(listOf(trigger.event_type), READ_TO_SIFT);
-  return all.filter(({ data }) => data?.trigger_name === trigger.name).slice(0, count);
+  return all.filter(({ subject }) => subject === trigger.name).slice(0, count);
 }
 
 async function ofTypes(patterns, count) {

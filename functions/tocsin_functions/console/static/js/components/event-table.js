@@ -100,5 +100,7 @@ function tally(verdicts) {
 
 function ownVerdict(verdicts, trigger) {
   const own = verdicts.find((each) => each.trigger === trigger);
-  return own ? [stateBadge(own.verdict), muted(own.reason)] : muted("not listened to");
+  return own
+    ? h("div.verdict", stateBadge(own.verdict), muted(own.reason))
+    : muted("not listened to");
 }

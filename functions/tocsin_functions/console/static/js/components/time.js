@@ -10,8 +10,8 @@ setInterval(() => {
   }
 }, 5_000);
 
-export function time(timestamp, otherwise = "—") {
-  if (!timestamp) return h("span.muted", otherwise);
+export function time(timestamp, otherwise) {
+  if (!timestamp) return otherwise && h("span.muted", otherwise);
   return h("time", { datetime: timestamp, title: absolute(timestamp) }, relative(timestamp));
 }
 

@@ -88,11 +88,10 @@ function sampleFields(form, samples) {
   return [field({ label: "Start from", control }), json];
 }
 
-function outcome({ matched, filter_result: passed, input_mapping_result: input, ...rest }) {
-  const fires = matched && passed;
+function outcome({ matched, reason, dedup_key: key, input_mapping_result: input }) {
   return [
-    notice(fires ? "good" : "warn", fires ? "It would fire" : "It would not fire", rest.reason),
-    facts({ "Dedup key": rest.dedup_key && h("code", rest.dedup_key) }),
+    notice(matched ? "good" : "warn", matched ? "A match" : "No match", reason),
+    facts({ "Dedup key": key && h("code", key) }),
     input !== null && [h("h3", "The target's input"), jsonBlock(input, "input")],
   ];
 }

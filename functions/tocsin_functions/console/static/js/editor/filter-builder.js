@@ -3,7 +3,7 @@
 import { button, iconButton } from "../components/button.js";
 import { fill, h } from "../dom.js";
 import { jsonField, select, suggesting, textInput } from "../forms/fields.js";
-import { showError } from "../forms/form.js";
+import { pretty, typeOf } from "../json.js";
 import { OPERATORS, toFilter, toRows } from "./filter-rows.js";
 
 const CHOICES = Object.entries(OPERATORS).map(([name, { label }]) => [name, label]);
@@ -14,6 +14,7 @@ export function filterBuilder(form, path, label, fields) {
   const json = jsonField(form, path, `${label} as JSON`, {
     placeholder: '{ "data.status": ["open"] }',
     rows: 4,
+    format: lineForEachField,
     onEdit: reload,
   });
   let rows;
@@ -60,10 +61,6 @@ export function filterBuilder(form, path, label, fields) {
     );
   }
 
-  list.addEventListener("focusout", ({ relatedTarget }) => {
-    const { validationMessage } = json.querySelector("textarea");
-    if (validationMessage && !list.contains(relatedTarget)) showError(json, validationMessage);
-  });
   reload();
   return h("div.filter", h("fieldset", h("legend", label), list), json);
 }
@@ -94,4 +91,10 @@ function rule(row, suggest, write, remove) {
 /** A pattern looks into every item of a list, so its paths hold no index. */
 function patternFields(fields) {
   return new Map([...fields].map(([path, type]) => [path.replace(/\.0(?=\.|$)/g, ""), type]));
+}
+
+function lineForEachField(filter) {
+  if (typeOf(filter) !== "object") return pretty(filter);
+  const line = ([key, value]) => `  ${JSON.stringify(key)}: ${JSON.stringify(value)}`;
+  return `{\n${Object.entries(filter).map(line).join(",\n")}\n}`;
 }

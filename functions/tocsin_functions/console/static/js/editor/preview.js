@@ -15,6 +15,7 @@ const FIRINGS_SHOWN = 3;
 export function livePreview(form, signal) {
   const content = h("div.stack");
   const element = card({ title: "Preview" }, content);
+  let placed = [];
   const show = (...children) => {
     fill(content, children);
     element.ariaBusy = null;
@@ -30,12 +31,19 @@ export function livePreview(form, signal) {
 
   function refused({ message, errors }) {
     const own = errors.map((error) => ({ ...error, field: error.field.replace(/^trigger\./, "") }));
-    form.place(own);
+    form.withdraw(placed);
+    form.place((placed = own));
     const texts = own.length ? own.map((each) => `${each.field}: ${each.message}`) : [message];
     show(texts.map((text) => notice("bad", null, text)));
   }
 
-  const ask = whenSettled(preview, show, refused);
+  function answered(answer) {
+    if (!form.faultyControls().some(({ validity }) => validity.customError)) form.withdraw(placed);
+    placed = [];
+    show(answer);
+  }
+
+  const ask = whenSettled(preview, answered, refused);
   const update = () => {
     element.ariaBusy = "true";
     ask();

@@ -62,7 +62,7 @@ function identity({ form, isNew }) {
 function eventFields({ form, catalog, webhooks }) {
   const names = new Set([...webhooks.map(({ name }) => name), form.get("webhook") ?? ""]);
   names.delete("");
-  const sources = [["", "Any event"], ...[...names].map((name) => [name, `Webhook ${name}`])];
+  const sources = [["", "Emitted events"], ...[...names].map((name) => [name, `Webhook ${name}`])];
   return row(
     selectField(form, "webhook", "Listen to", sources),
     typesField(form, "event_type", "Event type", {

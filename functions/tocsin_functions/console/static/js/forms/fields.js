@@ -125,7 +125,7 @@ export function checkField(form, path, label, { hint } = {}) {
  * is mended. The field's `reload()` shows a value that something else has set.
  */
 export function jsonField(form, path, label, options = {}) {
-  const { hint, tool, onEdit, isObject = false, ...attributes } = options;
+  const { hint, tool, onEdit, isObject = false, format = pretty, ...attributes } = options;
   const control = h("textarea.mono", { rows: 5, ...VERBATIM, ...attributes });
   const element = field({ path, label, hint, control, tool: tool?.(control) });
 
@@ -135,11 +135,8 @@ export function jsonField(form, path, label, options = {}) {
     form.set(path, fault ? form.get(path) : value);
     if (!fault) onEdit?.();
   });
-  control.addEventListener("blur", () => {
-    if (control.validity.customError) showError(element, control.validationMessage);
-  });
   element.reload = () => {
-    control.value = pretty(form.get(path)) ?? "";
+    control.value = format(form.get(path)) ?? "";
     control.setCustomValidity("");
     showError(element, "");
   };

@@ -71,6 +71,12 @@ export class Form {
     });
   }
 
+  /** Take back errors that were placed, since the mend may have been in another field. */
+  withdraw(errors) {
+    const owners = errors.map(({ field }) => this.#fieldFor(field));
+    for (const owner of owners.filter(Boolean)) showError(owner, "");
+  }
+
   clearErrors() {
     fill(this.problem);
     for (const field of this.element.querySelectorAll(".field")) showError(field, "");
@@ -85,6 +91,7 @@ export class Form {
 
   async #submit(submit) {
     this.clearErrors();
+    // Not on blur: a message that appears then moves the button from under the click.
     const faulty = this.faultyControls();
     if (faulty.length) return this.showFaults(faulty);
     try {

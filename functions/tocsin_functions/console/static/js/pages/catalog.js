@@ -24,7 +24,7 @@ export async function render({ query }) {
   const state = { search: query.search, type: query.type, webhook: query.webhook };
   const list = h("div.card.picklist", { role: "group", "aria-label": "Event types" });
   const detail = h("div");
-  const load = () => loadCatalog({ query: state.search });
+  const load = () => search(state.search);
   const isChosen = ({ type, webhook }) =>
     type === state.type && (webhook ?? undefined) === state.webhook;
 
@@ -44,13 +44,13 @@ export async function render({ query }) {
   async function reload(type) {
     if (type) {
       rememberQuery(Object.assign(state, { search: "", type, webhook: undefined }));
-      search.value = "";
+      box.value = "";
     }
     draw(await load());
   }
 
   const ask = whenSettled(load, draw, (error) => fill(detail, notice("bad", null, error.message)));
-  const search = searchInput("Search event types", state.search, (text) => {
+  const box = searchInput("Search event types", state.search, (text) => {
     rememberQuery(Object.assign(state, { search: text, type: undefined }));
     ask();
   });
@@ -64,9 +64,16 @@ export async function render({ query }) {
         session.may("admin") &&
         button("New custom type", create, { look: "primary", symbol: "plus" }),
     }),
-    h("div.toolbar", search),
+    h("div.toolbar", box),
     h("div.columns.master", list, detail),
   ];
+}
+
+/** A search keeps the API's order, best match first. Otherwise the types in use come first. */
+async function search(words) {
+  const entries = await loadCatalog({ query: words });
+  const isIdle = ({ kind, last_seen: seen }) => kind === "builtin" && !seen;
+  return words ? entries : entries.toSorted((one, other) => isIdle(one) - isIdle(other));
 }
 
 function item(entry, isChosen, choose) {

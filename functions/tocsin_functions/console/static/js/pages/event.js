@@ -18,7 +18,7 @@ import { session } from "../session.js";
 const COLUMNS = [
   { title: "Trigger", look: "name", cell: ({ trigger }) => triggerLink(trigger) },
   { title: "Verdict", look: "tight", cell: ({ verdict }) => stateBadge(verdict) },
-  { title: "Reason", look: "rest", cell: ({ reason }) => reason },
+  { title: "Reason", cell: ({ reason }) => reason },
   { title: "Firing", look: "tight", cell: ({ firing_id: id }) => id && firingLink(id) },
 ];
 
@@ -79,7 +79,7 @@ function envelope(event, arrivedAt) {
     Id: h("code", id),
     Position: h("code", position),
     Arrived: fullTime(arrivedAt),
-    "Sender's time": time !== arrivedAt && absolute(time),
+    "Sender's time": Math.abs(Date.parse(time) - Date.parse(arrivedAt)) > 1000 && absolute(time),
     "Caused by": causedby && ["the firing ", firingLink(causedby)],
     Chain: chain,
     ...Object.fromEntries(others),

@@ -21,7 +21,8 @@ const DISPATCHER_LATE_SECONDS = 150;
 
 export async function render({ signal }) {
   let minutes = 60;
-  const [status, chart, firings] = await Promise.all([
+  const [triggers, status, chart, firings] = await Promise.all([
+    api.get("/triggers", { limit: 1 }),
     live({ signal, seconds: 3, load: loadStatus, draw: tiles }),
     live({
       signal,
@@ -37,6 +38,7 @@ export async function render({ signal }) {
   });
   return [
     pageHeader({ title: "Overview" }),
+    triggers.total === 0 && welcome(),
     status.element,
     card({ title: "Activity", actions: range }, chart.element),
     firings.element,
@@ -60,7 +62,11 @@ function tiles(status) {
       "div.tiles",
       tile("Dispatcher", health, ranAt ? ["last ran ", time(ranAt)] : "has never run"),
       tile("Backlog", count(backlog), wait ? `oldest is ${roughDuration(wait)}` : "all decided"),
-      tile("Running", count(running), link("/firings?status=queued", `${count(queued)} queued`)),
+      tile(
+        "Running workflows",
+        count(running),
+        link("/firings?status=queued", `${count(queued)} queued`),
+      ),
       tile(
         "Dead firings",
         h(dead ? "span.bad-text" : "span", count(dead)),
@@ -77,15 +83,14 @@ function tile(title, figure, detail) {
 }
 
 async function loadFirings() {
-  const [dead, recent, triggers] = await Promise.all([
+  const [dead, recent] = await Promise.all([
     api.log("/firings", { status: "dead" }, 5),
     api.log("/firings", {}, 6),
-    api.get("/triggers", { limit: 1 }),
   ]);
-  return { dead: dead.items, recent: recent.items, hasTriggers: triggers.total > 0 };
+  return { dead: dead.items, recent: recent.items };
 }
 
-function firingCards({ dead, recent, hasTriggers }, refresh) {
+function firingCards({ dead, recent }, refresh) {
   const all = (status) =>
     linkButton("See all", withQuery("/firings", { status }), { look: "small" });
   const action = session.may("admin") && ((firing) => retryButton(firing, refresh, "small"));
@@ -97,19 +102,26 @@ function firingCards({ dead, recent, hasTriggers }, refresh) {
       ),
     card(
       { title: "Recent firings", flush: true, actions: recent.length > 0 && all() },
-      recent.length ? firingTable(recent) : firstSteps(hasTriggers),
+      recent.length ? firingTable(recent) : nothingFired(),
     ),
   ];
 }
 
-function firstSteps(hasTriggers) {
-  const next = hasTriggers
-    ? button("Emit an event", () => emitDialog(), { look: "primary" })
-    : linkButton("Create your first trigger", "/new-trigger", { look: "primary" });
-  return empty({
-    icon: "firing",
-    title: "Nothing has fired yet",
-    text: "A trigger starts a workflow when an event happens, a time comes, or an event is late.",
-    action: session.may("admin") && next,
-  });
+function welcome() {
+  const create = linkButton("Create your first trigger", "/new-trigger", { look: "primary" });
+  return card(
+    { flush: true },
+    empty({
+      icon: "reactive",
+      heading: "h2",
+      title: "Welcome to Tocsin",
+      text: "A trigger starts a workflow when an event happens, a time comes, or an event is late.",
+      action: session.may("admin") && create,
+    }),
+  );
+}
+
+function nothingFired() {
+  const action = session.may("emitter") && button("Emit an event", () => emitDialog());
+  return empty({ title: "Nothing has fired yet", action });
 }
