@@ -1,0 +1,109 @@
+import re
+
+from playwright.sync_api import expect
+
+
+def test_the_link_that_dev_prints_signs_in_and_leaves_no_token_in_the_address(signed_out, dev):
+    page = signed_out.page
+    page.goto(re.search(r"http://\S+/#token=\S+", dev.output)[0])
+    signed_out.expect_heading("Overview")
+    assert page.url == f"{dev.url}/#/"
+    page.reload()
+    signed_out.expect_heading("Overview")
+    signed_out.press("Sign out")
+    page.reload()
+    signed_out.expect_heading("Sign in to Tocsin")
+    assert page.evaluate("sessionStorage.length + localStorage.length") == 0
+
+
+def test_the_operator_signs_in_by_keyboard_and_switches_tenant(signed_out, dev, tenant):
+    console, keyboard = signed_out, signed_out.page.keyboard
+    console.add_trigger("only-here", event_type="a.b")
+    console.visit("/triggers", "Sign in to Tocsin")
+    keyboard.type("wrong\n")
+    expect(console.field("Key or token")).to_have_attribute("aria-invalid", "true")
+    console.fill({"Key or token": f" Bearer {dev.key} "})
+    keyboard.press("Enter")
+    console.expect_heading("Triggers")
+    expect(console.control("only-here")).to_have_count(0)
+
+    console.open("Tenant default")
+    keyboard.type(f"{tenant}\n")
+    console.expect_heading("Overview")
+    console.press("Triggers")
+    expect(console.control("only-here")).to_be_visible()
+
+
+def test_a_key_is_shown_once_and_works_until_it_is_revoked(console, dev):
+    console.visit("/keys", "API keys")
+    console.open("New key")
+    console.fill({"Name": "shop"})
+    console.press("Create key")
+    secret = console.page.get_by_role("group", name="Secret").inner_text()
+    console.press("Done")
+
+    def whoami():
+        return dev.client.get("/api/admin/whoami", headers={"Authorization": f"Bearer {secret}"})
+
+    assert whoami().json()["roles"] == ["emitter"]
+    expect(console.page.locator("body")).not_to_contain_text(secret)
+    row = console.page.get_by_role("row", name="shop")
+    row.get_by_role("button", name="Revoke").click()
+    console.press("Revoke")
+    expect(row).to_have_count(0)
+    assert whoami().status_code == 401
+
+
+def test_a_revoked_key_is_signed_out_and_told_why(signed_out):
+    key = signed_out.sign_in("viewer")
+    signed_out.api("DELETE", f"/keys/{key['key']['name']}")
+    signed_out.visit("/triggers", "Sign in to Tocsin")
+    expect(signed_out.main).to_contain_text("no longer accepted")
+
+
+def test_a_viewer_is_offered_only_what_a_viewer_may_do(signed_out):
+    console = signed_out
+    console.api("POST", "/webhooks", {"name": "shop"})
+    console.add_trigger("lost", event_type="a.b", target_name="missing")
+    position = console.emit("a.b", {})
+    [dead] = console.firings("dead")
+    changing = re.compile(
+        r"^(New|Create|Save|Edit|Delete|Declare|Emit|Run|Retry|Cancel|Backfill|Launch|Rotate|Send)"
+    )
+    pages = {
+        "/triggers": "Triggers",
+        "/triggers/lost": "lost",
+        "/triggers/lost/edit": re.compile("lost$"),
+        "/events": "Events",
+        f"/events/{position}": "a.b",
+        "/catalog?type=a.b": "Catalog",
+        "/firings": "Firings",
+        f"/firings/{dead['id']}": re.compile("^Firing "),
+        "/targets": "Targets",
+        "/targets/missing": "missing",
+        "/webhooks": "Webhooks",
+        "/": "Overview",
+    }
+    for role in ("admin", "viewer"):
+        console.sign_in(role)
+        for route, heading in pages.items():
+            console.visit(route, heading)
+            offered = console.control(changing).count() + console.main.get_by_role("switch").count()
+            assert bool(offered) == (role == "admin"), (role, route)
+    expect(console.control("API keys")).to_have_count(0)
+    console.visit("/keys", "Not allowed")
+    console.visit("/triggers/lost", "lost")
+    console.open("Test")
+    console.press("Run test")
+    expect(console.dialog).to_contain_text("A match")
+
+
+def test_an_emitter_can_emit_and_nothing_else(signed_out):
+    console = signed_out
+    console.sign_in("emitter")
+    expect(console.page.get_by_role("navigation").get_by_role("link")).to_have_count(0)
+    console.open("Emit an event")
+    console.fill({"Type": "door.opened"})
+    console.press("Emit")
+    expect(console.dialog).to_contain_text("Accepted")
+    assert console.api("GET", "/triggers/events/recent")["items"][0]["type"] == "door.opened"

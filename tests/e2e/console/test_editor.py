@@ -1,0 +1,293 @@
+import json
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+NUMBERS = {"big": 9007199254740993, "whole": 7.0, "none": None, "list": [], "__proto__": {"a": 1}}
+
+FULL = {
+    "reactive": {
+        "key": "stable",
+        "event_type": ["order.placed"],
+        "source_pattern": "shop/*",
+        "event_filter": {"data": {"id": [9007199254740993, 7.0]}, "$or": [{"a": [1]}, {"b": [2]}]},
+        "condition": "data.total > 7.0\r\n  && true",
+        "input_mapping": NUMBERS,
+        "inputs": {"needed": {"path": "a"}, "optional": {"path": "b", "default": None}},
+        "args": {"fixed": 1.0},
+        "instructions": " one\r\ntwo ",
+        "dedup_key": "{{event.data.id}}",
+        "dedup_window_seconds": 61,
+        "threshold": {"count": 2, "within_seconds": 90, "key": "{{event.source}}"},
+        "debounce": {"seconds": 5, "max_wait_seconds": 50, "max_events": 3, "collect": NUMBERS},
+        "throttle": {"limit": 1, "period_seconds": 86_400, "excess": "drop"},
+        "allow_recursion": True,
+        "is_active": False,
+    },
+    "scheduled": {
+        "schedule_config": {"cron": "05 3 1 1 MON-FRI", "note": "n\nm", "catch_up": "once"},
+        "args": NUMBERS,
+    },
+    "proactive": {
+        "deadman_config": {
+            "watch_event_type": ["order.shipped", "order.cancelled"],
+            "watch_filter": [{"field": "n", "equals": 7.0}],
+            "after_event_type": "order.placed",
+            "after_filter": {"data.id": [{"anything-but": 9007199254740993}]},
+            "within_seconds": 3601,
+            "recurring": False,
+            "key": "{{event.data.order}}",
+            "after_key": "{{event.data.id}}",
+            "on_match": "disarm",
+        },
+    },
+}
+
+
+def exactly(trigger):
+    """As text, since in Python 7 equals 7.0."""
+    return json.dumps(trigger | {"updated_at": None}, sort_keys=True)
+
+
+def save(console, name, button="Save changes"):
+    console.press(button)
+    console.expect_heading(name)
+    return console.api("GET", f"/triggers/{name}")
+
+
+def test_the_pull_request_example_is_set_up_tested_and_debugged_in_the_browser(console):
+    page = console.page
+    console.press("Webhooks")
+    console.open("New webhook")
+    console.fill({"Name": "github"})
+    console.field("Provider").select_option("GitHub")
+    console.press("Create webhook")
+    secret = page.get_by_role("group", name="Secret").inner_text()
+    expect(console.field("URL")).to_contain_text(f"/api/webhooks/events/{console.tenant}/github")
+    console.press("Done")
+
+    console.press("New trigger")
+    console.fill(
+        {
+            "Name": "review",
+            "Event type": "pull_request.opened",
+            "Condition": "event.pull_request.draft == false",
+            "Target": "review-pr",
+        }
+    )
+    save(console, "review", "Create trigger")
+
+    def deliver(number, **more):
+        body = {"action": "opened", "pull_request": {"number": number, **more}}
+        console.press("Webhooks")
+        console.open("Send a test delivery")
+        console.fill({"Secret": secret, "Body": json.dumps(body)})
+        console.press("Send")
+        console.press("See its verdicts")
+        console.expect_heading("pull_request.opened")
+
+    deliver(41, draft=True)
+    expect(console.region("Verdicts")).to_contain_text("condition false")
+    console.press("review")
+    expect(console.region("Recent events")).to_contain_text("condition false")
+    console.open("Test")
+    console.press("Run test")
+    expect(console.dialog).to_contain_text("No match")
+    console.fill({"Event": console.field("Event").input_value().replace("true", "false")})
+    console.press("Run test")
+    expect(console.dialog).to_contain_text("A match")
+    console.press("Done")
+    assert console.api("GET", "/firings")["items"] == []
+
+    console.press("Edit")
+    expect(console.region("Preview")).to_contain_text("1 condition false")
+    console.field("Map a field").focus()
+    console.field("Map a field").select_option("data.pull_request.number")
+    save(console, "review")
+
+    deliver(42, draft=False)
+    console.region("Verdicts").get_by_role("row", name="fired").get_by_role("link").last.click()
+    expect(console.region("Chain of causes")).to_contain_text(
+        re.compile("pull_request.opened.*review.*review-pr.*succeeded")
+    )
+    assert json.loads(console.field("input").inner_text()) == {"number": 42}
+
+
+@pytest.mark.parametrize("kind", FULL)
+def test_opening_and_saving_a_trigger_changes_only_what_was_edited(console, kind):
+    before = console.add_trigger("full", **FULL[kind])
+    console.visit("/triggers/full/edit", "Edit full")
+    console.fill({"Description": "Edited"})
+    console.press("JSON")
+    console.field("Definition").press_sequentially(" ")
+    console.press("Form")
+    assert exactly(save(console, "full")) == exactly(before | {"description": "Edited"})
+
+
+def test_editing_beside_a_number_keeps_its_digits_and_another_persons_change(console):
+    rules = {"data.id": [9007199254740993], "data.n": [7.0]}
+    console.add_trigger("numbers", event_type="a.b", event_filter=rules, input_mapping=NUMBERS)
+    console.visit("/triggers/numbers/edit", "Edit numbers")
+    console.api("PATCH", "/triggers/numbers", {"is_active": False})
+    console.press("Add a rule")
+    console.field("Field").last.fill("data.more")
+    console.field("Value").last.fill("9007199254740995")
+    console.field("Map a field").focus()
+    console.field("Map a field").select_option("id")
+    saved = save(console, "numbers")
+    assert exactly(saved["event_filter"]) == exactly(rules | {"data.more": [9007199254740995]})
+    assert exactly(saved["input_mapping"]) == exactly(NUMBERS | {"id": "{{event.id}}"})
+    assert saved["is_active"] is False
+
+
+def test_the_filter_builder_offers_the_catalogs_fields_and_the_preview_follows_it(console):
+    for total in (50, 150, 250):
+        console.emit("order.placed", {"total": total, "zip": "10115"})
+    console.visit("/new-trigger?event_type=order.placed", "New trigger")
+    preview = console.region("Preview")
+    expect(preview).to_contain_text("3 firings")
+
+    console.press("Add a rule")
+    expect(console.page.locator("option[value='data.total']")).to_be_attached()
+    console.fill({"Field": "data.zip", "Value": "10115"})
+    assert json.loads(console.field("Filter as JSON").input_value()) == {"data.zip": ["10115"]}
+
+    console.fill({"Filter as JSON": '{"data": {"total": [{"numeric": [">", 100]}]}}'})
+    expect(console.field("Field")).to_have_value("data.total")
+    expect(console.field("Operator")).to_have_value("above")
+    expect(preview).to_contain_text("2 firings")
+
+    console.fill({"Name": "large", "Target": "echo", "Value": "plenty"})
+    console.press("Create trigger")
+    expect(console.field("Filter as JSON")).to_have_accessible_description(re.compile("a number"))
+    console.fill({"Value": "200"})
+    saved = save(console, "large", "Create trigger")
+    assert saved["event_filter"] == {"data.total": [{"numeric": [">", 200]}]}
+
+
+def test_every_rule_reads_back_as_the_pattern_that_it_came_from(console):
+    leaves = [
+        *([value] for value in ("a", "", " a", "5", "true", '"q"', "a,b", "a\nb", 5, 7.0, None)),
+        ["a", "b, c", "5", 5, False, 'say "hi"', 9007199254740993],
+        [{"anything-but": "dev"}],
+        [{"anything-but": ["dev", "1"]}],
+        *([{key: " a*"}] for key in ("prefix", "suffix", "wildcard", "equals-ignore-case", "cidr")),
+        *([{"numeric": [sign, 1.0]}] for sign in (">", ">=", "<", "<=")),
+        [{"numeric": [">=", 1, "<=", 2.5]}],
+        [{"exists": True}],
+        [{"exists": False}],
+    ]
+    exact = [json.dumps({"data.x": leaf}, separators=(",", ":")) for leaf in leaves]
+    beyond = ['{"$or":[{"a":[1]},{"b":[1]}]}', '{"a":[1,{"prefix":"b"}]}', '[{"field":"a"}]']
+    retyped = console.page.evaluate(
+        """async (texts) => {
+          const { parse } = await import("/js/json.js");
+          const { toFilter, toRows } = await import("/js/editor/filter-rows.js");
+          return texts.map((text) => {
+            const rows = toRows(parse(text))?.map(({ matchers, ...typed }) => typed);
+            return rows ? JSON.stringify(toFilter(rows, new Map())) : null;
+          });
+        }""",
+        exact + beyond,
+    )
+    assert retyped == exact + [None] * len(beyond)
+
+
+def test_an_error_stands_beside_the_field_that_caused_it(console):
+    console.visit("/new-trigger", "New trigger")
+    console.fill({"Name": "My Trigger", "Event type": "a.b", "Input mapping": "{oops"})
+    console.press("Create trigger")
+    expect(console.field("Name")).to_be_focused()
+    for label, text in {
+        "Name": "lower-case",
+        "Target": "required",
+        "Input mapping": "JSON",
+    }.items():
+        expect(console.field(label)).to_have_accessible_description(re.compile(text))
+
+    console.fill({"Name": "mine", "Target": "echo", "Input mapping": "", "Condition": "data.x =="})
+    console.press("Create trigger")
+    expect(console.field("Condition")).to_have_attribute("aria-invalid", "true")
+    expect(console.main.locator("[aria-invalid]")).to_have_count(1)
+    assert console.api("GET", "/triggers")["total"] == 0
+
+
+def test_unsaved_changes_are_not_dropped_without_asking(console):
+    console.visit("/new-trigger", "New trigger")
+    console.fill({"Name": "half-done"})
+    console.page.once("dialog", lambda question: question.dismiss())
+    console.press("Events")
+    expect(console.page).to_have_url(re.compile("#/new-trigger$"))
+    expect(console.field("Name")).to_have_value("half-done")
+    console.page.once("dialog", lambda question: question.accept())
+    console.press("Events")
+    console.expect_heading("Events")
+
+
+def test_a_schedule_is_picked_without_writing_cron(console):
+    console.visit("/new-trigger", "New trigger")
+    for name in ("Schedule A time comes", "Weekly", "Fri"):
+        console.press(name)
+    console.fill({"Name": "report", "Target": "echo", "Time of day": "17:30"})
+    console.fill({"Time zone": "Asia/Tokyo"})
+    console.field("Times missed in an outage").select_option("latest")
+    times = console.field("Next times").get_by_role("listitem")
+    expect(times).to_have_text([re.compile("^(Monday|Friday).*17:30$")] * 5)
+    schedule = save(console, "report", "Create trigger")["schedule_config"]
+    assert schedule == {
+        "cron": "30 17 * * 1,5",
+        "timezone": "Asia/Tokyo",
+        "catch_up": "latest",
+        "note": None,
+    }
+    console.press("Edit")
+    expect(console.control("Fri")).to_have_attribute("aria-pressed", "true")
+
+
+def test_a_deadman_lists_its_deadlines_and_one_can_be_stood_down(console):
+    console.visit("/new-trigger", "New trigger")
+    console.press("Deadman An event fails to come")
+    console.fill(
+        {
+            "Name": "unshipped",
+            "Target": "echo",
+            "Expected event": "order.shipped",
+            "Must come within": "1.5",
+            "Armed by": "order.placed",
+            "One deadline for each": "{{event.data.id}}",
+        }
+    )
+    choice = console.field("When the expected event comes")
+    console.press("Create trigger")
+    expect(choice).to_have_attribute("aria-invalid", "true")
+    choice.select_option("disarm")
+    assert save(console, "unshipped", "Create trigger")["deadman_config"]["within_seconds"] == 5400
+
+    for order in ("a&b #1", "kept"):
+        console.emit("order.placed", {"id": order})
+    row = console.region("Deadlines").get_by_role("row", name="a&b #1")
+    row.get_by_role("button", name="Stand down").click()
+    console.press("Stand down")
+    expect(row).to_have_count(0)
+    deadlines = console.api("GET", "/triggers/unshipped/deadlines")["items"]
+    assert [deadline["key"] for deadline in deadlines] == ["kept"]
+
+
+def test_a_stage_is_added_and_another_removed_and_the_trigger_run_and_deleted(console):
+    console.add_trigger("bursts", event_type="a.b", debounce={"seconds": 5}, condition="true")
+    console.visit("/triggers/bursts/edit", "Edit bursts")
+    console.field("Debounce").uncheck()
+    console.field("Throttle").check()
+    console.fill({"Most starts": "3", "Condition": " "})
+    saved = save(console, "bursts")
+    assert (saved["debounce"], saved["condition"], saved["throttle"]["limit"]) == (None, None, 3)
+
+    console.open("Run now")
+    console.fill({"Event": '{"type": "a.b", "data": {"n": 7.0}}'})
+    console.press("Run now")
+    expect(console.region("Input")).to_contain_text('"n": 7.0')
+    console.press("bursts")
+    console.open("Delete")
+    console.press("Delete")
+    expect(console.main).to_contain_text("No triggers yet")
