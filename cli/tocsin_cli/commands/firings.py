@@ -71,10 +71,20 @@ def retry(
 
 
 @firings.command()
-def cancel(context: typer.Context, firing_id: FiringId) -> None:
-    """Cancel a firing, and stop its execution if it has started."""
-    firing = connect(context).firings.cancel(firing_id)
-    print_done(context, firing, f"Firing {firing.id} is {firing.status}.")
+def cancel(
+    context: typer.Context,
+    firing_id: Annotated[str | None, typer.Argument(metavar="ID")] = None,
+    trigger: Annotated[str | None, typer.Option(help="Give up on all its dead firings.")] = None,
+) -> None:
+    """Cancel one firing and stop its execution, or cancel all the dead ones of a trigger."""
+    if firing_id is not None and trigger is None:
+        firing = connect(context).firings.cancel(firing_id)
+        print_done(context, firing, f"Firing {firing.id} is {firing.status}.")
+    elif trigger is not None and firing_id is None:
+        result = connect(context).firings.cancel_dead(trigger)
+        print_done(context, result, f"Cancelled {counted(result.cancelled, 'firing')}.")
+    else:
+        raise CommandError("Give a firing's ID, or else --trigger.")
 
 
 def _retry_dead(context: typer.Context, trigger: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from tocsin.client.connection import Connection, read, segment
 from tocsin.client.paging import log
 from tocsin.model.base import LogPage
-from tocsin.model.firing import BulkRetryResult, Firing, Status
+from tocsin.model.firing import BulkCancelResult, BulkRetryResult, Firing, Status
 
 PATH = "/api/admin/firings"
 OPEN: tuple[Status, ...] = ("queued", "started")
@@ -49,6 +49,10 @@ class Firings:
     def retry_dead(self, trigger: str) -> BulkRetryResult:
         response = self._connection.send("POST", f"{PATH}/retry", {"trigger": trigger})
         return read(response, BulkRetryResult)
+
+    def cancel_dead(self, trigger: str) -> BulkCancelResult:
+        response = self._connection.send("POST", f"{PATH}/cancel", {"trigger": trigger})
+        return read(response, BulkCancelResult)
 
     def _act(self, firing_id: str, action: str) -> Firing:
         path = f"{PATH}/{segment(firing_id)}/{action}"

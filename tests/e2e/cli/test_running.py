@@ -7,7 +7,7 @@ from pathlib import Path
 import httpx
 import pytest
 
-from tests.support.dev import until
+from tests.support.dev import create_trigger, firings, until
 from tocsin.client import Client
 from tocsin_cli.exits import Exit
 
@@ -45,6 +45,14 @@ def test_a_dead_firing_fails_the_command_and_can_be_retried(tocsin):
     assert "status: dead" in tocsin(f"firings show {dead['id']}").stdout
     assert "0 queued, 0 running, 1 dead" in tocsin("status").stdout
     assert tocsin.json(f"firings retry {dead['id']}")["id"] == dead["id"]
+
+
+def test_a_triggers_dead_firings_are_cancelled_together(dev, tenant, tocsin):
+    client = dev.client_for(tenant)
+    create_trigger(client, "broken", "a", "echo", inputs={"n": {"path": "absent"}})
+    tocsin("emit a")
+    until(lambda: firings(client, status="dead"))
+    assert tocsin("firings cancel --trigger broken").stdout == "Cancelled 1 firing.\n"
 
 
 def test_following_gives_up_at_the_timeout_and_a_firing_can_be_cancelled(tocsin):
