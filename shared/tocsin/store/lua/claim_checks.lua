@@ -3,14 +3,18 @@
 -- The started firings that are due to be asked about, those that hold a limited target's slot
 -- first. The older an execution, the less often it is asked about.
 
-local SHORTEST = 20000
 local records = {}
+
+local function pause_at(age, longest)
+  local while_young = math.max(2000, math.min(age / 2, 20000))
+  return math.floor(math.max(while_young, math.min(age / 20, longest)))
+end
 
 local function claim_from(checks, longest)
   for _, id in ipairs(due_members(checks, now, args.count - #records)) do
     local record = call('HGET', key.firings, id)
     local age = now - cjson.decode(record).started_at
-    call('ZADD', checks, now + math.max(SHORTEST, math.min(math.floor(age / 20), longest)), id)
+    call('ZADD', checks, now + pause_at(age, longest), id)
     records[#records + 1] = record
   end
 end

@@ -3,7 +3,7 @@
 -- Records how attempts to start went. A success counts whichever attempt it came from; a failure
 -- counts only from the latest, since a launcher that was frozen can report very late.
 
-local FIRST_CHECK = 20000
+local FIRST_CHECK = 2000
 
 local function started(firing, report)
   firing.started_at, firing.execution_arn = now, report.execution_arn

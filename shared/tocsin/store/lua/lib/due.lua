@@ -2,7 +2,7 @@
 -- It is written by the script that makes the work, so the two cannot disagree.
 
 local function mark_due(set, work, time)
-  -- Anything later is found by the dispatcher's poll, which looks this far ahead.
+  -- Anything later is found by the dispatcher's poll, which looks this far ahead (LOOK_AHEAD).
   if call('ZADD', set, 'LT', 'CH', time, args.tenant) == 1 and time <= now + 2000 then
     call('PUBLISH', args.channel, work .. ' ' .. args.tenant .. ' ' .. math.max(0, time - now))
   end
