@@ -206,3 +206,20 @@ def test_the_theme_follows_the_system_until_one_is_chosen(console):
     console.press("Switch between light and dark")
     console.page.reload()
     expect(body).to_have_css("background-color", light)
+
+
+def test_all_the_dead_firings_of_a_trigger_are_retried_or_given_up_on(console):
+    console.api("PUT", "/targets/echo", {"input_schema": {"required": ["absent"]}})
+    for name in ("hopeless", "mended"):
+        console.add_trigger(name, event_type="a.b")
+    console.emit("a.b", {})
+    console.firings("dead", 2)
+    console.api("DELETE", "/targets/echo")
+    console.visit("/firings?status=dead&trigger=hopeless", "Firings")
+    console.open("Give up on them")
+    console.press("Give up")
+    expect(console.main).to_contain_text("No firing matches")
+    console.visit("/triggers/mended", "mended")
+    console.press("Retry all dead firings")
+    assert [firing["trigger_name"] for firing in console.firings("succeeded")] == ["mended"]
+    assert [firing["trigger_name"] for firing in console.firings("cancelled")] == ["hopeless"]

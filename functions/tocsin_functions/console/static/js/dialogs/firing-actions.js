@@ -28,14 +28,29 @@ export function retryButton({ id, status, target_name: target }, refresh, look) 
   return button("Retry", status === "dead" ? revive : runAgain, { look, symbol: "retry" });
 }
 
-export function retryAllButton(trigger, refresh, look) {
+export function deadFiringButtons(trigger, refresh, look) {
   async function retry() {
     const { retried, remaining } = await api.post("/firings/retry", { trigger });
     const rest = remaining ? ` Still dead: ${count(remaining)}.` : "";
     toast(`Queued ${plural(retried, "firing")} again.${rest}`, { failed: remaining > 0 });
     await refresh();
   }
-  return button("Retry all dead firings", retry, { look, symbol: "retry" });
+
+  const giveUp = () =>
+    confirmDialog({
+      title: `Give up on the dead firings of ${trigger}?`,
+      text: "They are marked as cancelled, and no longer count as dead.",
+      action: "Give up",
+      async submit() {
+        const { cancelled } = await api.post("/firings/cancel", { trigger });
+        toast(`Cancelled ${plural(cancelled, "firing")}.`);
+        await refresh();
+      },
+    });
+  return [
+    button("Retry all dead firings", retry, { look, symbol: "retry" }),
+    button("Give up on them", giveUp, { look }),
+  ];
 }
 
 export function cancelButton({ id, status }, refresh, look) {

@@ -4,7 +4,7 @@ import { api } from "../api.js";
 import { firingTable, isOpen } from "../components/firing-table.js";
 import { empty, pageHeader } from "../components/layout.js";
 import { log } from "../components/log.js";
-import { cancelButton, retryAllButton, retryButton } from "../dialogs/firing-actions.js";
+import { cancelButton, deadFiringButtons, retryButton } from "../dialogs/firing-actions.js";
 import { fill, h } from "../dom.js";
 import { sentence } from "../format.js";
 import { searchInput, select, suggesting } from "../forms/fields.js";
@@ -30,10 +30,10 @@ export async function render({ query, signal }) {
       isDue: (firings, isFirstPage) => isFirstPage || firings.some(isOpen),
     }),
   ]);
-  const bulk = h("div");
+  const bulk = h("div.actions");
   const offerBulk = () => {
     const isOffered = session.may("admin") && filters.status === "dead" && filters.trigger;
-    fill(bulk, isOffered ? retryAllButton(filters.trigger, view.rewind) : null);
+    fill(bulk, isOffered ? deadFiringButtons(filters.trigger, view.rewind) : null);
   };
   const reload = debounced(view.rewind);
   const filter = (name) => (value) => {

@@ -15,7 +15,7 @@ import { activeSwitch, firesWhen, troubles } from "../components/trigger-state.j
 import { backfillDialog, canBackfill } from "../dialogs/backfill.js";
 import { deleteDialog } from "../dialogs/delete.js";
 import { dryRunDialog, runNowDialog } from "../dialogs/dry-run.js";
-import { retryAllButton } from "../dialogs/firing-actions.js";
+import { deadFiringButtons } from "../dialogs/firing-actions.js";
 import { h } from "../dom.js";
 import { definitionOf } from "../editor/definition.js";
 import { duration, plural } from "../format.js";
@@ -108,7 +108,7 @@ async function recentFirings(name, signal) {
   const draw = ({ items }, refresh) => {
     const mayRetry = session.may("admin") && items.some(({ status }) => status === "dead");
     const all = items.length > 0 && linkButton("See all", route, { look: "small" });
-    const actions = [mayRetry && retryAllButton(name, refresh, "small"), all];
+    const actions = [mayRetry && deadFiringButtons(name, refresh, "small"), all];
     return card(
       { title: "Recent firings", flush: true, actions },
       items.length
