@@ -17,7 +17,7 @@ from tocsin.store import scopes
 
 logger = logging.getLogger(__name__)
 
-_WAIT_FOR_TURN: Millis = 20
+WAIT_FOR_TURN: Millis = 20
 
 
 def decide_batch(tocsin: Tocsin, tenant: str) -> Millis:
@@ -28,7 +28,7 @@ def decide_batch(tocsin: Tocsin, tenant: str) -> Millis:
             break
         if (delay := _decide(tocsin, snapshot)) is not None:
             return delay
-    return _WAIT_FOR_TURN
+    return WAIT_FOR_TURN
 
 
 def _decide(tocsin: Tocsin, snapshot: stored.Snapshot) -> Millis | None:

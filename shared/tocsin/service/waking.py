@@ -4,24 +4,22 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from tocsin.model.errors import UnavailableError
-from tocsin.model.time import Millis
+from tocsin.model.time import SECOND, Millis
 from tocsin.service import launching
 from tocsin.service.context import Tocsin
-from tocsin.service.deciding import decide_batch
+from tocsin.service.deciding import WAIT_FOR_TURN, decide_batch
 from tocsin.store import scopes
 
 _AT_ONCE = 16
-_SOON: Millis = 20
 
 
 def wake(tocsin: Tocsin, tenant: str, scope: str, until: Millis, seconds: float) -> None:
     """A wait left over from a trigger that was deleted, paused or edited finds nothing to do."""
     began = time.monotonic()
-    while 0 <= (delay := decide_batch(tocsin, tenant)) <= _SOON:
+    while (delay := decide_batch(tocsin, tenant)) in (0, WAIT_FOR_TURN):
         if time.monotonic() - began > seconds / 3:
             break
-        if delay:
-            time.sleep(delay / 1000)
+        time.sleep(delay / SECOND)
     scopes.rearm_waits(tocsin.store, tenant, [scope], ended=until)
 
     with ThreadPoolExecutor(_AT_ONCE) as threads:
