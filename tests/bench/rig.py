@@ -15,7 +15,7 @@ from tocsin.model.trigger import Trigger
 from tocsin.service import trigger_changes
 from tocsin.service.accept import accept
 from tocsin.service.context import Tocsin
-from tocsin.service.deciding import decide_batch
+from tocsin.service.deciding import decide_batch, tune_collector
 
 _COPY_KEYS = """
 redis.call('SELECT', ARGV[2])
@@ -27,6 +27,7 @@ for _, name in ipairs(redis.call('KEYS', '*')) do redis.call('COPY', name, name,
 
 class Rig:
     def __init__(self, url: str):
+        tune_collector()  # As the dispatcher does. What it is measured beside gains too.
         self.url = url
         self.redis = redis.Redis.from_url(url, protocol=2, socket_timeout=60)
         self.tocsin = Tocsin.of(Settings(redis_url=url))

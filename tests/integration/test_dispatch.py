@@ -279,3 +279,15 @@ def test_the_log_stays_in_order_when_the_clock_steps_back(system):
     system.emit(data={"n": 2})
     system.dispatch()
     assert system.inputs() == [{"n": 1}, {"n": 2}]
+
+
+def test_a_long_backlog_is_read_in_batches_bounded_by_bytes(system):
+    for _ in range(6):
+        system.emit(data={"text": "x" * 900_000})
+    for _ in range(2):
+        system.post("/api/events", [{"type": "small"}] * 500).expect(202)
+    backlogs = []
+    for _ in range(4):
+        decide_batch(system.tocsin, "default")
+        backlogs.append(system.get("/api/admin/status")["backlog"])
+    assert backlogs == [1003, 1000, 500, 0]

@@ -67,10 +67,15 @@ def read(store: Store, tenant: str, *, insist: bool, most: int = BATCH_EVENTS) -
         return None
     now, revision, version, cursor, resume_after, texts, complete, timers, *more = reply
     waits, queued, state_bytes, is_overfull = more
+    if texts is None:
+        entries = store.call(
+            "XRANGE", store.keys(tenant)["events"], f"({cursor}", "+", "COUNT", most
+        )
+        texts = [fields["v1"] for _, fields in entries]
     events = log.decode_events(texts)
     state = State(lambda addresses: scopes.fetch(store, tenant, addresses))
     known_until = FOREVER
-    if timers:
+    if timers and (complete or events):
         horizon = complete or position.arrival(events[-1]["position"])
         known_until = _load_timers(store, tenant, timers, horizon, state)
     return Snapshot(

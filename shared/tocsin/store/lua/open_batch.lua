@@ -1,19 +1,25 @@
 #!lua flags=allow-oom
--- uses: read_events turn state
+-- uses: read_events position turn state
 -- Everything that deciding starts from, as of one moment.
 
 if is_anothers_turn() then return false end
 take_turn()
 
 local meta = call('HMGET', key.meta, 'revision', 'definitions', 'cursor', 'resume_after', 'clock',
-  'bytes', 'state_bytes')
+  'bytes', 'state_bytes', 'backlog', 'last_large')
 local cursor = meta[3] or '0-0'
 local time = math.max(now, tonumber(meta[5]) or 0)
 -- One event can make many firings, so refusing emits is not enough to bound a tenant's bytes.
 local is_overfull = (tonumber(meta[6]) or 0) > args.most_tenant_bytes
 local events, timers, is_at_end = {}, {}, false
 if args.count > 0 and not is_overfull then
-  events, is_at_end = read_events('XRANGE', cursor, '+', args.count, args.bytes)
+  if (tonumber(meta[8]) or 0) > args.count and sortable(meta[9] or '0-0') <= sortable(cursor) then
+    -- The batch is all small events and stops short of the end, so the caller can read it
+    -- directly, which spares the server copying it through Lua.
+    events = false
+  else
+    events, is_at_end = read_events('XRANGE', cursor, '+', args.count, args.bytes)
+  end
   timers = call('ZRANGE', key.timers, '-inf', '(' .. time, 'BYSCORE', 'LIMIT', 0,
     args.most_scopes + 1, 'WITHSCORES')
 end

@@ -1,5 +1,7 @@
 -- uses: due position activity
 
+local LARGE_EVENT_BYTES = 8192
+
 -- Adds events, each a JSON object, to the log, and returns their positions. `clock` is a time that
 -- the dispatcher has already acted on: nothing may arrive before it, even if the clock steps back.
 local function append(events)
@@ -16,6 +18,7 @@ local function append(events)
       .. string.sub(event, 2)
     call('XADD', key.events, position, 'v1', stored)
     positions[i], bytes = position, bytes + #stored
+    if #stored > LARGE_EVENT_BYTES then call('HSET', key.meta, 'last_large', position) end
   end
   call('HSET', key.meta, 'last', positions[#positions])
   call('HINCRBY', key.meta, 'backlog', #events)
