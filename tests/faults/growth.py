@@ -1,0 +1,133 @@
+"""What ten times the work costs, as a ratio of processor time and of memory within one run."""
+
+import gc
+import time
+import tracemalloc
+from contextlib import closing
+from typing import NamedTuple
+
+import redis
+
+from tests.faults.limits import EVENTS, KEYED, emit_many
+from tests.support.system import TRIGGERS, System
+
+FACTOR = 10
+WORST_RATIO = 2 * FACTOR
+"""Work that grows with the square of the size comes to 100."""
+
+
+class Cost(NamedTuple):
+    seconds: float
+    """Of this process and of Redis."""
+    process_bytes: int
+    store_bytes: int
+
+
+def _event_size(system, items):
+    system.trigger(event_filter={"data.items.n": [-1]})
+    for _ in range(5):
+        system.emit(data={"items": [{"n": n} for n in range(items)]})
+        system.dispatch()
+
+
+def _batch_size(system, size):
+    for _ in range(10):
+        system.post(EVENTS, [{"type": "thing", "data": "x" * 4_000}] * size).expect(202)
+
+
+def _trigger_size(system, values):
+    for number in range(10):
+        system.trigger(f"t{number}", event_filter={"data.n": [f"v{n}" for n in range(values)]})
+    emit_many(system, 10, decide=True)
+
+
+def _triggers(system, count):
+    for n in range(count):
+        system.trigger(f"t{n}", event_filter={"data.n": [n]}, input_mapping={})
+    emit_many(system, count, decide=True)
+
+
+def _observed_types(system, count):
+    emit_many(system, count, lambda n: {"type": f"kind{n}", "data": {"n": n}}, decide=True)
+    system.get(f"{TRIGGERS}/events/types?query=kind")
+
+
+def _through(fields):
+    """That many events wait, are decided and launched, and then their timers run out."""
+
+    def work(system, count):
+        system.trigger(input_mapping={}, **fields(count))
+        emit_many(system, count)
+        system.dispatch()
+        system.skip(61)
+        system.dispatch("decide")
+
+    return work
+
+
+CASES = {
+    "items in an event": (_event_size, 6_000),
+    "events in a batch": (_batch_size, 50),
+    "values in a filter": (_trigger_size, 600),
+    "triggers": (_triggers, 200),
+    "observed types": (_observed_types, 100),
+    "undecided events": (_through(lambda _: {"event_type": "other"}), 3_000),
+    "queued firings": (_through(lambda _: {}), 1_000),
+    "dedup keys": (
+        _through(lambda _: {"dedup_key": KEYED["key"], "dedup_window_seconds": 60}),
+        500,
+    ),
+    "deadlines": (
+        _through(
+            lambda _: {
+                "deadman_config": {"watch_event_type": "thing", "within_seconds": 60, **KEYED}
+            }
+        ),
+        1_000,
+    ),
+    "held batches": (_through(lambda _: {"debounce": {"seconds": 60, **KEYED}}), 1_000),
+    "events in a held batch": (_through(lambda _: {"debounce": {"seconds": 60}}), 1_000),
+    "a threshold's count": (
+        _through(lambda count: {"threshold": {"count": count, "within_seconds": 60}}),
+        1_000,
+    ),
+    "a throttle's limit": (
+        _through(
+            lambda count: {"throttle": {"limit": count, "period_seconds": 60, "excess": "drop"}}
+        ),
+        1_000,
+    ),
+}
+
+
+def ratios(redis_url, name):
+    work, size = CASES[name]
+    usual, larger = (_cost(redis_url, work, size * factor) for factor in (1, FACTOR))
+    return Cost(*(more / less for less, more in zip(usual, larger, strict=True)))
+
+
+def _cost(redis_url, work, size):
+    """Twice, since tracing memory distorts time."""
+    with redis.Redis.from_url(redis_url) as client:
+        with closing(System(redis_url)) as system:
+            client.flushall()
+            gc.collect()
+            began = time.process_time() + _server_seconds(client)
+            work(system, size)
+            seconds = time.process_time() + _server_seconds(client) - began
+            store_bytes = sum(client.memory_usage(key, samples=0) for key in _kept(client))
+        with closing(System(redis_url)) as system:
+            tracemalloc.start()
+            work(system, size)
+            _, process_bytes = tracemalloc.get_traced_memory()
+            tracemalloc.stop()
+    return Cost(seconds, process_bytes, store_bytes)
+
+
+def _kept(client):
+    return [key for key in client.scan_iter(count=1_000) if b":seen:" not in key]
+
+
+def _server_seconds(client):
+    used = client.info("cpu")
+    return used["used_cpu_sys"] + used["used_cpu_user"]

@@ -1,0 +1,284 @@
+"""A random history of two tenants and two dispatchers, held against the model at every step.
+
+A seed fixes the steps and the faults. A failure prints the steps that led to it.
+"""
+
+import json
+import random
+from collections import Counter
+from contextlib import closing, suppress
+from unittest.mock import patch
+
+import redis
+
+from tests.faults.leftovers import DAY_SECONDS, delete_definitions, lasting_keys
+from tests.faults.model import Event, Model, timestamp
+from tests.faults.triggers import KEYS, NAMES, TARGETS, random_trigger
+from tests.faults.unreliable import Faults, UnreliableSystem
+from tests.support.system import TRIGGERS
+from tocsin.model.errors import UnavailableError
+from tocsin.service import launching
+from tocsin.service.deciding import decide_batch
+from tocsin.service.settling import check_open
+from tocsin.targets.failure import TargetError
+
+TENANTS = ("ant", "bee")
+CONCURRENCY = 2
+# So little history that trimming is always at work, right behind the cursor.
+LIMITS = {"kept_events": 2, "kept_event_days": 1 / 256}
+
+
+def simulate(redis_url, seed, steps):
+    """Returns counts of what happened. Raises `AssertionError` if a promise was broken."""
+    with closing(Simulation(redis_url, seed)) as simulation:
+        try:
+            simulation.set_up()
+            for _ in range(steps):
+                simulation.step()
+            simulation.wind_down()
+        except Exception as error:
+            error.add_note("\n".join([f"Seed {seed}, after:", *simulation.history]))
+            raise
+        return simulation.faults.counts
+
+
+class Simulation:
+    def __init__(self, redis_url, seed):
+        self.random = random.Random(seed)
+        self.faults = Faults(random.Random(f"faults {seed}"), self.overtake)
+        self.system = UnreliableSystem(redis_url, self.faults, self.watch, limits=LIMITS)
+        self.redis = redis.Redis.from_url(redis_url)
+        self.models = {tenant: Model() for tenant in TENANTS}
+        self.idle = [self.system.another_process() for _ in range(2)]
+        self.busy_tenant = None
+        self.reads, self.claims, self.sent, self.history = {}, [], [], []
+
+    def close(self):
+        self.system.close()
+        self.redis.close()
+
+    def set_up(self):
+        for tenant in TENANTS:
+            limit = {"max_concurrency": CONCURRENCY}
+            self.send("PUT", "/api/admin/targets/limited", limit, tenant, 200, 201)
+            self.system.trigger(
+                "outcomes",
+                tenant=tenant,
+                event_type=["workflow.completed", "workflow.failed"],
+                target_name="outcome",
+                input_mapping={"of": "{{data.firing_id}}"},
+            )
+            for name in NAMES:
+                self.edit(tenant, name)
+
+    def step(self):
+        weights = {
+            self.emit: 10,
+            self.emit_again: 1,
+            self.wait: 6,
+            self.edit: 3,
+            self.delete: 0.5,
+            self.decide: 7 * bool(self.idle),
+            self.catch_up: 1.5,
+            self.claim: 4 * bool(self.idle),
+            self.start: 5,
+            self.finish: 3,
+            self.check: 1 * bool(self.idle),
+            self.remove_or_restore_workflow: 0.5,
+        }
+        if self.busy_tenant:
+            # What most endangers a dispatcher that is held up between reading and writing.
+            weights |= {self.edit: 10, self.wait: 10, self.decide: 20 * bool(self.idle)}
+        (action,) = self.random.choices(list(weights), list(weights.values()))
+        tenant = self.busy_tenant or self.random.choice(TENANTS)
+        self.note(f"{action.__name__} {tenant}")
+        self.faults.counts["steps"] += 1
+        action(tenant)
+        self.compare(is_drained=False)
+
+    def overtake(self):
+        """The caller freezes, for longer than any turn that it holds."""
+        self.end_turns()
+        with self.faults.at(failures=0):
+            for _ in range(self.random.randint(1, 4)):
+                self.step()
+
+    def emit(self, tenant):
+        model, events = self.models[tenant], []
+        for _ in range(self.random.choice((1, 1, 2, 5))):
+            (kind,) = self.random.choices(("thing", "beat", "begin"), (4, 3, 1))
+            event = Event(self.system.now, kind, self.random.choice(KEYS), len(model.log))
+            model.log.append(event)
+            data = {"key": event.key, "serial": event.of}
+            events.append({"type": kind, "id": str(event.of), "data": data})
+        self.note(f"  {events}")
+        receipts = self.send("POST", "/api/events", events, tenant, 202)["items"]
+        self.sent.append((tenant, events, receipts))
+
+    def emit_again(self, _):
+        for tenant, events, first in self.sent[-3:]:
+            again = self.send("POST", "/api/events", events, tenant, 202)["items"]
+            assert again == [one | {"duplicate": True} for one in first], "accepted twice"
+
+    def wait(self, _):
+        odds = (10, 6, 3, 4 if self.busy_tenant else 1, 0.5)
+        self.system.skip(self.random.choices((10, 30, 60, 400, 1_000), odds)[0])
+
+    def edit(self, tenant, name=None):
+        name, model = name or self.random.choice(NAMES), self.models[tenant]
+        earlier = model.triggers[name].spec if name in model.triggers else None
+        spec = random_trigger(self.random, name, f"v{len(self.history)}", earlier)
+        self.note(f"  {name} {spec}")
+        self.send("PUT", f"{TRIGGERS}/{name}?replace=true", spec, tenant, 200, 201)
+        model.save(name, spec, self.system.now)
+
+    def delete(self, tenant):
+        name = self.random.choice(NAMES)
+        self.note(f"  {name}")
+        self.send("DELETE", f"{TRIGGERS}/{name}", None, tenant, 204, 404)
+        self.models[tenant].triggers.pop(name, None)
+
+    def decide(self, tenant):
+        self.as_dispatcher(tenant, lambda dispatcher: decide_batch(dispatcher, tenant))
+
+    def catch_up(self, _):
+        """Everything that is due, in batches cut at random, which must make no difference."""
+        self.system.batch_events = self.random.randint(1, 4)
+        with patch("tocsin.engine.decide._MOST_RECORDS", self.random.choice((1, 3, 100))):
+            self.system.dispatch("decide")
+        self.system.batch_events = None
+        for model in self.models.values():
+            model.catch_up(self.system.now)
+
+    def claim(self, tenant):
+        def claim(dispatcher):
+            starts, _ = launching.claim(dispatcher, tenant, self.random.randint(1, 8))
+            self.claims += starts
+
+        self.as_dispatcher(tenant, claim)
+
+    def start(self, _):
+        """In any order, and perhaps long after their claims ran out."""
+        self.random.shuffle(self.claims)
+        for start in [self.claims.pop() for _ in self.claims[:6]]:
+            with self.faults.at(failures=0.25), suppress(UnavailableError):
+                start()
+
+    def finish(self, tenant):
+        """Its status event comes never, once or twice."""
+        running = [one for one in self.executions(tenant) if one.status == "RUNNING"]
+        for execution in self.random.sample(running, min(3, len(running))):
+            status = self.random.choice(("SUCCEEDED", "FAILED"))
+            self.system.finish(execution, status, announce=False)
+            for _ in range(self.random.randint(0, 2)):
+                with self.faults.at(failures=0.2), suppress(UnavailableError, TargetError):
+                    self.system.announce(execution)
+
+    def check(self, tenant):
+        self.as_dispatcher(tenant, lambda dispatcher: check_open(dispatcher, tenant, 4))
+
+    def remove_or_restore_workflow(self, tenant):
+        self.system.aws.missing ^= {f"{self.system.settings.prefix}_{tenant}_unsteady"}
+
+    def as_dispatcher(self, tenant, work):
+        dispatcher, outer = self.idle.pop(self.random.randrange(len(self.idle))), self.busy_tenant
+        self.busy_tenant = tenant
+        with self.faults.at(failures=0.12, delays=0.3), suppress(UnavailableError):
+            work(dispatcher)
+        self.note("done")
+        self.busy_tenant = outer
+        self.idle.append(dispatcher)
+        self.end_turns()
+
+    def send(self, method, path, body, tenant, *statuses):
+        """As a client does: again after each 503."""
+        for failures in (0.15, 0.15, 0):
+            with self.faults.at(failures=failures):
+                answer = self.system.request(method, path, body, tenant=tenant)
+            if answer.status != 503:
+                break
+            self.end_turns()
+        assert answer.status in statuses, answer.text
+        return answer.expect(answer.status)
+
+    def end_turns(self):
+        """A turn expires on Redis's own clock, which the simulation does not wait for."""
+        self.redis.delete(*(self.system.tocsin.store.keys(name)["turn"] for name in TENANTS))
+
+    def watch(self, store, script, tenant, reply):
+        if script == "commit":
+            assert self.missing_events(tenant) == 0, "the log lacks an undecided event"
+        if reply is None or self.system.batch_events:
+            return
+        if script == "open_batch":
+            self.reads[store] = len(self.models[tenant].log), self.system.now
+        elif script == "commit" and store in self.reads:
+            events, read_at = self.reads.pop(store)
+            # A timer that the batch itself set may be left to the next one.
+            waiting = self.redis.zrange(store.keys(tenant)["timers"], 0, 0, withscores=True)
+            before = min([read_at, *(time for _, time in waiting)])
+            self.models[tenant].decide(
+                events=events, timers_before=before, read_at=read_at, now=self.system.now
+            )
+
+    def executions(self, tenant, targets=TARGETS):
+        return [one for target in targets for one in self.system.executions(target, tenant)]
+
+    def compare(self, *, is_drained):
+        for tenant, model in self.models.items():
+            expected = Counter(json.dumps([tenant, *firing]) for firing in model.firings)
+            started = Counter(_as_modelled(one) for one in self.executions(tenant))
+            assert not started - expected, f"started twice or wrongly: {started - expected}"
+            assert not (is_drained and expected - started), f"lost: {expected - started}"
+            running = [one.status for one in self.executions(tenant, ["limited"])].count("RUNNING")
+            assert running <= CONCURRENCY, f"{running} running on a limit of {CONCURRENCY}"
+
+    def missing_events(self, tenant):
+        keys = self.system.tocsin.store.keys(tenant)
+        cursor, backlog = self.redis.hmget(keys["meta"], "cursor", "backlog")
+        return int(backlog or 0) - len(self.redis.xrange(keys["events"], b"(" + (cursor or b"0")))
+
+    def wind_down(self):
+        """With no more faults, all that is owed is started, and in time nothing is left."""
+        self.note("wind down")
+        self.catch_up(None)
+        self.system.aws.missing.clear()
+        for tenant, model in self.models.items():
+            for name in NAMES:
+                self.send("DELETE", f"{TRIGGERS}/{name}", None, tenant, 204, 404)
+                self.send("POST", "/api/admin/firings/retry", {"trigger": name}, tenant, 200, 202)
+            model.triggers.clear()
+        self.drain()
+        for late_start in self.claims:
+            late_start()
+        self.compare(is_drained=True)
+
+        for tenant in TENANTS:
+            ended = sorted(one.name for one in self.executions(tenant))
+            announced = sorted(one["of"] for one in self.system.inputs("outcome", tenant))
+            assert announced == ended, "an outcome was lost or doubled"
+            self.faults.counts["executions"] += len(ended)
+            delete_definitions(self.system, tenant, targets=["limited"])
+        self.system.run(91 * DAY_SECONDS)
+        assert lasting_keys(self.system) == []
+
+    def drain(self):
+        for _ in range(500):
+            self.system.dispatch()
+            for execution in self.system.aws.executions.values():
+                if execution.status == "RUNNING":
+                    self.system.finish(execution)
+            statuses = [self.system.get("/api/admin/status", tenant=name) for name in TENANTS]
+            if not any(one["backlog"] or one["queued"] or one["running"] for one in statuses):
+                return
+            self.system.skip(60)
+        raise AssertionError(f"it never drained: {statuses}")
+
+    def note(self, text):
+        indent = "    " * (2 - len(self.idle))
+        self.history.append(f"{timestamp(self.system.now)[11:19]} {indent}{text}")
+
+
+def _as_modelled(execution):
+    given, target = execution.input, execution.machine.rpartition("_")[2]
+    return json.dumps([given["tenant"], given["trigger"], given["version"], target, given["of"]])
