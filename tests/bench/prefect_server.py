@@ -12,6 +12,7 @@ from pathlib import Path
 from uuid import uuid4
 
 from tests.bench.orders import TYPE, order
+from tests.bench.postgres import postgres
 from tests.bench.processes import ROOT, running
 from tests.bench.shop import Shop
 from tests.bench.web import Client
@@ -53,6 +54,8 @@ class PrefectShop(Shop):
         }
         automation = {"name": "orders", "trigger": trigger, "actions": [action]}
         client.request("POST", "/api/automations/", automation)
+        # It is loaded in the background, nothing says when, and earlier events are not matched.
+        time.sleep(2)
 
     def place(self, numbers: list[int]) -> None:
         self._client.request("POST", "/api/events", [_event(number) for number in numbers])
@@ -102,9 +105,14 @@ def open_prefect_shop() -> Iterator[PrefectShop]:
     port = free_port()
     command = [ENVIRONMENT / "bin" / "prefect", "server", "start", "--host", "127.0.0.1"]
     command += ["--port", port, "--analytics-off", "--keep-alive-timeout", 600]
-    with tempfile.TemporaryDirectory() as home, Client(f"http://127.0.0.1:{port}") as client:
+    with (
+        postgres() as database,
+        tempfile.TemporaryDirectory() as home,
+        Client(f"http://127.0.0.1:{port}") as client,
+    ):
         # Nothing is inherited, so no profile or key of the developer's can apply.
         settings = SETTINGS | {"HOME": home, "PREFECT_HOME": home, "PATH": os.defpath}
+        settings["PREFECT_SERVER_DATABASE_CONNECTION_URL"] = database
         with running(command, cwd=home, env=settings, stdout=subprocess.DEVNULL):
             until(lambda: _is_up(client), 180)
             shop = PrefectShop(client)

@@ -1,0 +1,45 @@
+"""A PostgreSQL server for Prefect. On SQLite, a burst of events locks its database."""
+
+import os
+import shutil
+import subprocess
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from secrets import token_hex
+
+from tests.support.redis_server import free_port
+from tocsin_infra.local.conda import install_package
+
+
+@contextmanager
+def postgres() -> Iterator[str]:
+    """From PATH, or else conda-forge's. Yields its address, in the form that Prefect takes."""
+    on_path = shutil.which("initdb")
+    programs = Path(on_path).resolve().parent if on_path else install_package("postgresql", ">=15")
+    port, password = free_port(), token_hex(16)
+    user = "nobody" if os.geteuid() == 0 else None  # It does not run as root.
+
+    def run(program: str, *arguments: str) -> None:
+        command = [programs / program, "-D", "data", *arguments]
+        subprocess.check_call(command, cwd=folder, user=user, stdout=subprocess.DEVNULL)
+
+    with tempfile.TemporaryDirectory() as folder:
+        (Path(folder) / "password").write_text(password)
+        if user:
+            shutil.chown(folder, user)
+        run(
+            "initdb",
+            "--username=prefect",
+            "--pwfile=password",
+            "--auth=scram-sha-256",
+            "-E",
+            "UTF8",
+        )
+        options = f"-h 127.0.0.1 -p {port} -c unix_socket_directories="
+        run("pg_ctl", "--log=log", "-o", options, "start")
+        try:
+            yield f"postgresql+asyncpg://prefect:{password}@127.0.0.1:{port}/postgres"
+        finally:
+            run("pg_ctl", "--mode=immediate", "stop")
