@@ -26,6 +26,7 @@ SMALL_COUNTS = {
     "kept_events": 600,
     "kept_firings": 50,
     "tenant_bytes": 4 * MIB,
+    "state_bytes": 4 * MIB,
 }
 EVENTS, DELIVERIES = "/api/events", "/api/webhooks/events/default/hook"
 KEYED = {"key": "{{data.n}}"}
@@ -123,6 +124,18 @@ def _keys(words, **fields):
     return case
 
 
+def _state_bytes(system, limits):
+    def is_an_error(position):
+        row = system.verdict(position)
+        assert (row["verdict"], f"{limits.state_bytes:,}" in row["reason"]) == ("error", True), row
+
+    system.trigger(debounce={"seconds": 60, "collect": 0, **KEYED}, input_mapping={})
+    for n in range(limits.state_bytes // (500 * KIB) + 1):
+        system.emit(data={"n": n, "text": "x" * 500 * KIB})
+        system.dispatch("decide")
+    return _one_more(system, is_an_error)
+
+
 def _observed_types(system, limits):
     def is_not_catalogued(_):
         found = system.get(f"{TRIGGERS}/events/types?query=thing")["items"]
@@ -175,6 +188,9 @@ CASES = {
     "event far too deep": _too_much(EVENTS, lambda: _event(_nested(500_000)), 422, "64 levels"),
     "batch just too long": _too_much(EVENTS, lambda: [{"type": "thing"}] * 501, 413, "500"),
     "batch of a million": _too_much(EVENTS, lambda: _many(b"{}", 4 * MIB - KIB), 413, "500"),
+    "batch of two million arrays": _too_much(
+        EVENTS, lambda: _many(_nested(50), 4 * MIB - KIB), 413, "500"
+    ),
     "delivery too large": _too_much(
         DELIVERIES, lambda: _many(b"{}", LARGEST_REQUEST), 413, OVER_MIB
     ),
@@ -199,6 +215,7 @@ CASES = {
     "decided events kept": _kept_events,
     "finished firings kept": _kept_firings,
     "bytes of a tenant": _tenant_bytes,
+    "bytes of a tenant's state": _state_bytes,
 }
 
 

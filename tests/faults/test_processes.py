@@ -1,5 +1,6 @@
 """Real dispatchers and real servers, killed, frozen and moved."""
 
+import json
 import random
 from contextlib import closing
 
@@ -9,6 +10,7 @@ from tests.faults.live import LiveSystem, until
 from tests.faults.states_server import StatesServer
 from tests.faults.stores import Cluster, Standalone, ask
 from tests.faults.storm import Plan, weather
+from tests.faults.traffic import Traffic
 from tocsin.model.settings import KIB, MIB
 
 QUICK = {"claim_seconds": 2, "has_deadlines": False}
@@ -68,6 +70,24 @@ def test_a_failover_and_slot_moves_lose_and_double_nothing(tmp_path):
         broken, done = weather(cluster, tmp_path, plan)
     assert broken == dict.fromkeys(broken, 0)
     assert done["events"] == 1_500
+
+
+def test_the_count_notices_each_kind_of_broken_promise(live):
+    traffic = Traffic(live, random.Random(0), tenants=1)
+    traffic.emit(most=1)
+    traffic.emit(most=1)
+    starts = [
+        ("tenant-0_each", "tenant-0/0"),
+        ("other_each", "tenant-0/0"),
+        ("tenant-0_each", "tenant-0/99"),
+        ("tenant-0_unshipped", "tenant-0/order-0"),
+    ]
+    for name, (machine, event_id) in enumerate(starts):
+        arn = f"arn:aws:states:us-east-1:123456789012:stateMachine:p_{machine}"
+        given = json.dumps({"tenant": "tenant-0", "ids": [event_id]})
+        live.states.aws.start_execution(arn, str(name), given)
+    broken, _ = traffic.count()
+    assert broken == dict.fromkeys(broken, 1)
 
 
 def test_a_tick_works_until_the_next_takes_over(live):
