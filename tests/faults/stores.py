@@ -73,14 +73,14 @@ class Cluster(ExitStack):
     def __init__(self, directory, random):
         super().__init__()
         self._random = random
-        self._nodes = [Node(directory / f"node-{index}") for index in range(2 * SHARDS)]
-        self._shards = list(zip(self._nodes[:SHARDS], self._nodes[SHARDS:], strict=True))
-        self.url = self._nodes[0].url
+        self._folders = [directory / f"node-{index}" for index in range(2 * SHARDS)]
 
     def __enter__(self):
         with ExitStack() as started:
-            for node in self._nodes:
-                started.enter_context(node)
+            # One by one, or two could be given the same free port.
+            self._nodes = [started.enter_context(Node(folder)) for folder in self._folders]
+            self._shards = list(zip(self._nodes[:SHARDS], self._nodes[SHARDS:], strict=True))
+            self.url = self._nodes[0].url
             self._form()
             self.push(started.pop_all())
         return self

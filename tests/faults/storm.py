@@ -29,7 +29,7 @@ class Plan:
 def weather(store, directory, plan, seed=0):
     """Returns the broken promises, which should all be zero, and counts of what happened."""
     with (
-        StatesServer(lost_replies=0.01, starts=(plan.events // 500, 250)) as states,
+        StatesServer(lost_replies=0.01, starts=(10 + plan.events // 500, 250)) as states,
         closing(LiveSystem(store.url, states, directory, plan.claim_seconds)) as system,
     ):
         storm = Storm(system, store, plan, seed)

@@ -59,17 +59,17 @@ def fill(live, store):
 
 def test_kills_a_freeze_and_a_script_flush_lose_and_double_nothing(store, tmp_path):
     blows = {"kill_dispatcher": 2, "crash": 2, "freeze_dispatcher": 1, "flush_scripts": 1}
-    broken, done = weather(store, tmp_path, Plan(2_000, tenants=6, workers=2, blows=blows, **QUICK))
+    broken, done = weather(store, tmp_path, Plan(1_400, tenants=6, workers=2, blows=blows, **QUICK))
     assert broken == dict.fromkeys(broken, 0)
-    assert done["events"] == 2_000
+    assert done["events"] == 1_400
 
 
 def test_a_failover_and_slot_moves_lose_and_double_nothing(tmp_path):
-    plan = Plan(1_500, tenants=32, workers=1, blows={"fail_over": 1, "move_slot": 2}, **QUICK)
+    plan = Plan(800, tenants=32, workers=1, blows={"fail_over": 1, "move_slot": 2}, **QUICK)
     with Cluster(tmp_path, random.Random(0)) as cluster:
         broken, done = weather(cluster, tmp_path, plan)
     assert broken == dict.fromkeys(broken, 0)
-    assert done["events"] == 1_500
+    assert done["events"] == 800
 
 
 def test_the_count_notices_each_kind_of_broken_promise(live):

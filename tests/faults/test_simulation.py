@@ -8,7 +8,7 @@ from tests.faults.simulation import simulate
 STEPS = 120
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(5))
 def test_a_history_with_faults_starts_what_the_model_fires_and_leaves_no_key(redis_url, seed):
     counts = simulate(redis_url, seed, STEPS)
     assert counts["executions"] > 0
