@@ -33,6 +33,14 @@ def test_calls_beyond_the_allowance_are_paid_back(clock):
     assert calls_in(1, pace, clock) == pytest.approx(100, abs=1)
 
 
+@pytest.mark.parametrize(("rate", "seconds"), [(100, 0.04), (2, 1)])
+def test_it_tells_when_a_few_calls_may_be_made_or_all_that_it_ever_allows(clock, rate, seconds):
+    pace = Pace(rate, clock)
+    assert pace.seconds_until(4) == 0
+    pace.spend(rate)
+    assert pace.seconds_until(4) == pytest.approx(seconds)
+
+
 def test_waiting_ends_as_soon_as_a_call_may_be_made(clock, monkeypatch):
     def sleep(seconds):
         clock.now += seconds

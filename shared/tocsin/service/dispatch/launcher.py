@@ -5,7 +5,7 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
-from tocsin.model.time import Millis
+from tocsin.model.time import SECOND, Millis
 from tocsin.service import launching
 from tocsin.service.context import Tocsin
 from tocsin.service.dispatch.ledger import Ledger
@@ -14,7 +14,10 @@ from tocsin.targets.aws import CONNECTIONS
 
 logger = logging.getLogger(__name__)
 
-_MOST_IN_ONE_TURN = 32
+# When the processor is the limit, about two turns' worth of starts queue for it, and a quiet
+# tenant's start queues among them.
+_MOST_IN_ONE_TURN = 8
+_WORTH_A_TURN = 4
 
 
 class Launcher:
@@ -27,27 +30,27 @@ class Launcher:
         self._freed = threading.Condition()
 
     def take_turn(self, tenant: str) -> Millis:
-        count = min(self._wait_for_room(), _MOST_IN_ONE_TURN)
+        self._wait_for_a_thread()
+        count = min(self._pace.wait(), self._idle, _MOST_IN_ONE_TURN)
         starts, next_in = launching.claim(self._tocsin, tenant, count, self._ledger.record)
         self._pace.spend(len(starts))
         with self._freed:
             self._idle -= len(starts)
         for start in starts:
             self._threads.submit(self._run, tenant, start)
-        if next_in == 0:
-            # Waiting before it rejoins the line lets a tenant that comes meanwhile go first.
-            self._wait_for_room()
-        return next_in
+        if next_in != 0:
+            return next_in
+        # It waits for room before it rejoins the line, so a tenant that comes meanwhile goes first.
+        self._wait_for_a_thread()
+        return int(self._pace.seconds_until(_WORTH_A_TURN) * SECOND)
 
     def close(self) -> None:
         """Waits for the starts in flight, since Lambda freezes a function once it returns."""
         self._threads.shutdown()
 
-    def _wait_for_room(self) -> int:
-        """Returns how many starts may begin."""
+    def _wait_for_a_thread(self) -> None:
         with self._freed:
             self._freed.wait_for(lambda: self._idle > 0)
-        return min(self._pace.wait(), self._idle)
 
     def _run(self, tenant: str, start: launching.Start) -> None:
         try:

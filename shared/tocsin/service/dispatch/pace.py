@@ -13,6 +13,7 @@ class Pace:
 
     def __init__(self, rate: float, clock: Callable[[], float] = time.monotonic) -> None:
         self._full_rate = self._rate = self._tokens = rate
+        self._burst = max(1, rate)
         self._clock = clock
         self._filled_at = clock()
         self._slowed_at = float("-inf")
@@ -23,10 +24,16 @@ class Pace:
             self._refill()
             return max(0, int(self._tokens))
 
+    def seconds_until(self, count: int) -> float:
+        """Until that many calls may be made, or as many as ever may at once."""
+        with self._lock:
+            self._refill()
+            return max(0, min(count, self._burst) - self._tokens) / self._rate
+
     def wait(self) -> int:
         """Until at least one call may be made. Returns how many may."""
         while not (count := self.available()):
-            time.sleep(max(0, 1 - self._tokens) / self._rate)
+            time.sleep(self.seconds_until(1))
         return count
 
     def spend(self, count: int) -> None:
@@ -46,5 +53,5 @@ class Pace:
         now = self._clock()
         elapsed, self._filled_at = now - self._filled_at, now
         recovered = self._rate + self._full_rate * _RECOVERY_PER_SECOND * elapsed
-        self._tokens = min(max(1, self._full_rate), self._tokens + self._rate * elapsed)
+        self._tokens = min(self._burst, self._tokens + self._rate * elapsed)
         self._rate = min(self._full_rate, recovered)
