@@ -10,6 +10,7 @@ import resource
 import time
 from concurrent.futures import ProcessPoolExecutor
 from contextlib import closing
+from importlib import import_module
 
 from tests.support.system import OPERATOR_KEY, TRIGGERS, System
 from tocsin.model.settings import KIB, MIB, Secret
@@ -225,6 +226,8 @@ def capped_process():
 
 
 def _cap_memory():
+    # For whatever the deployed function sets up as it starts.
+    import_module("tocsin_functions.emit.handler")
     logging.disable(logging.WARNING)
     resource.setrlimit(resource.RLIMIT_DATA, (MEMORY_CAP, MEMORY_CAP))
 
