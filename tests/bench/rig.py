@@ -15,7 +15,8 @@ from tocsin.model.trigger import Trigger
 from tocsin.service import trigger_changes
 from tocsin.service.accept import accept
 from tocsin.service.context import Tocsin
-from tocsin.service.deciding import decide_batch, tune_collector
+from tocsin.service.deciding import decide_batch
+from tocsin_functions.runtime import tune_collector
 
 _COPY_KEYS = """
 redis.call('SELECT', ARGV[2])

@@ -3,7 +3,6 @@ import time
 from aws_lambda_powertools.utilities.typing import LambdaContext
 
 from tocsin.model.json import JsonObject
-from tocsin.service.deciding import tune_collector
 from tocsin.service.dispatch.pace import Pace
 from tocsin.service.dispatch.shift import Shift, start_pace
 from tocsin_functions import metrics, runtime
@@ -12,7 +11,6 @@ _SECONDS_TO_FINISH = 10
 _SECONDS_BETWEEN_METRICS = 10
 
 tocsin, logger = runtime.start()
-tune_collector()
 _running: set[Shift] = set()
 _paces: dict[tuple[int, int], Pace] = {}
 

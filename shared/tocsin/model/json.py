@@ -1,5 +1,6 @@
 """JSON that keeps what it is given: integers of any size, and 7 apart from 7.0."""
 
+import gc
 import re
 from typing import Any
 
@@ -54,16 +55,11 @@ def check_depth(field: str, value: Json, max_depth: int) -> None:
 
 def is_too_deep(value: Json, max_depth: int) -> bool:
     level = [value]
-    for _ in range(max_depth + 1):
-        containers = [item for item in level if isinstance(item, dict | list)]
-        if not containers:
+    for _ in range(max_depth):
+        # The items of all the lists and dictionaries among them, gathered in C.
+        if not (level := gc.get_referents(*level)):
             return False
-        level = [
-            child
-            for item in containers
-            for child in (item.values() if isinstance(item, dict) else item)
-        ]
-    return True
+    return any(isinstance(item, dict | list) for item in level)
 
 
 def _too_deep(field: str, max_depth: int) -> InvalidError:

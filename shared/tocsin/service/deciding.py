@@ -1,6 +1,5 @@
 """Deciding a tenant's log: read a batch, run the engine, commit. Any process may, at any time."""
 
-import gc
 import logging
 from collections.abc import Iterable
 
@@ -19,15 +18,6 @@ from tocsin.store import scopes
 logger = logging.getLogger(__name__)
 
 WAIT_FOR_TURN: Millis = 20
-
-
-def tune_collector() -> None:
-    """For a process that decides all day.
-
-    A parsed batch is thousands of objects with no cycles among them, all freed together. At its
-    usual threshold the collector would walk through each batch several times, and find nothing.
-    """
-    gc.set_threshold(50_000)
 
 
 def decide_batch(tocsin: Tocsin, tenant: str) -> Millis:

@@ -1,5 +1,6 @@
 """Fires on the event that makes `count` within the window, then counts from zero."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
 
 from tocsin.engine.decisions import Decisions, Hit
@@ -19,8 +20,10 @@ class Threshold(Stage):
         key = self.key.require(hit.event)
         address = self.address_of(key)
         slot = decisions.state.get(address)
-        earlier = slot.value["arrivals"] if slot else []
-        arrivals = [at for at in earlier if hit.at - at <= seconds * SECOND] + [hit.at]
+        # In place, since a copy for each event would cost the square of the count.
+        arrivals = slot.value["arrivals"] if slot else []
+        del arrivals[: bisect_left(arrivals, hit.at - seconds * SECOND)]
+        arrivals.append(hit.at)
         if len(arrivals) >= count:
             decisions.state.remove(address)
             return (hit,)

@@ -4,6 +4,7 @@ The promise is about starts, so it is kept where they happen: each firing carrie
 outbox applies at each claim. Only dropping the excess is decided here, by arrival times.
 """
 
+from bisect import bisect_right
 from collections.abc import Iterable
 
 from tocsin.engine.decisions import Decisions, Hit
@@ -43,10 +44,13 @@ class Throttle(Stage):
     def _has_room(self, hit: Hit, key: str, decisions: Decisions) -> bool:
         address = self.address_of(key)
         slot = decisions.state.get(address)
-        passed = [at for at in slot.value["passed"] if hit.at - at < self.period] if slot else []
+        # In place, since a copy for each event would cost the square of the limit.
+        passed = slot.value["passed"] if slot else []
+        del passed[: bisect_right(passed, hit.at - self.period)]
         if len(passed) >= self.limit:
             return False
         if slot is None:
             decisions.check_bytes()
-        decisions.state.put(address, hit.at + self.period, {"passed": [*passed, hit.at]})
+        passed.append(hit.at)
+        decisions.state.put(address, hit.at + self.period, {"passed": passed})
         return True
