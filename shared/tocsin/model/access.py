@@ -31,6 +31,7 @@ class ApiKeyView(Model):
 
 
 class ApiKeyAndSecret(Model):
+    """The secret is shown this once."""
+
     key: ApiKeyView
     secret: str
-    """Shown this once."""

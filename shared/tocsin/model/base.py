@@ -38,12 +38,14 @@ Timestamp = Annotated[str, Field(json_schema_extra={"format": "date-time"})]
 Moment = Annotated[datetime, AfterValidator(_utc_if_no_zone)]
 NOT_BOOLEAN = BeforeValidator(_not_boolean)
 
+# Puts the fields' docstrings in the OpenAPI document. It reads the source at import, which is slow,
+# so it is only for the types that have any.
+DESCRIBED = ConfigDict(use_attribute_docstrings=True)
+
 
 class Model(BaseModel):
     # Built on first use, so that a cold start pays only for the types that it meets.
-    model_config = ConfigDict(
-        defer_build=True, serialize_by_alias=True, use_attribute_docstrings=True
-    )
+    model_config = ConfigDict(defer_build=True, serialize_by_alias=True)
 
 
 class Input(Model):
@@ -74,14 +76,8 @@ class Input(Model):
             raise invalid(error.errors()) from error
 
 
-# Pydantic would look for the docstrings of `Page[X]` in the source line that first names it.
-_GENERIC = ConfigDict(use_attribute_docstrings=False)
-
-
 class Page(Model, Generic[Item]):
     """Definitions, by name. A page of large items holds fewer than `limit`."""
-
-    model_config = _GENERIC
 
     items: list[Item]
     total: int
@@ -89,8 +85,6 @@ class Page(Model, Generic[Item]):
 
 class LogPage(Model, Generic[Item]):
     """Part of a log, newest first. There is more until `next_cursor` is null."""
-
-    model_config = _GENERIC
 
     items: list[Item]
     next_cursor: str | None

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
-from tocsin.model.base import Description, Input, Model, Timestamp
+from tocsin.model.base import DESCRIBED, Description, Input, Model, Timestamp
 from tocsin.model.json import JsonObject
 
 
@@ -20,6 +20,8 @@ class CustomType(Input):
 
 
 class CatalogEntry(Model):
+    model_config = DESCRIBED
+
     type: str
     """With `webhook`, the name of one of that endpoint's events."""
     webhook: str | None = None

@@ -2,13 +2,15 @@
 
 from typing import Any, Literal
 
-from tocsin.model.base import Input, Model, Name, Timestamp
+from tocsin.model.base import DESCRIBED, Input, Model, Name, Timestamp
 from tocsin.model.target import TargetType
 
 Status = Literal["queued", "started", "succeeded", "failed", "delivered", "dead", "cancelled"]
 
 
 class Firing(Model):
+    model_config = DESCRIBED
+
     id: str
     trigger_name: str | None
     target_name: str
@@ -35,6 +37,8 @@ class DeadFirings(Input):
 
 
 class BulkRetryResult(Model):
+    model_config = DESCRIBED
+
     retried: int
     remaining: int
     """Still dead: their cause stands, or there were too many for one request."""

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from pydantic import Field
 
 from tocsin.model import position
-from tocsin.model.base import NOT_BOOLEAN, Input, Model, Moment, Timestamp
+from tocsin.model.base import DESCRIBED, NOT_BOOLEAN, Input, Model, Moment, Timestamp
 from tocsin.model.json import JsonObject
 
 Cursor = Annotated[str, Field(pattern=f"^{position.PATTERN}$")]
@@ -38,6 +38,8 @@ class BackfillError(Model):
 
 
 class BackfillResult(Model):
+    model_config = DESCRIBED
+
     scanned: int
     matched: int
     dispatched: int
@@ -49,6 +51,8 @@ class BackfillResult(Model):
 
 
 class Preview(Input):
+    model_config = DESCRIBED
+
     trigger: JsonObject
     """A draft, in the fields of a trigger. It needs no name."""
     since: Moment | None = None
@@ -71,6 +75,8 @@ class Changes(Model):
 
 
 class PreviewResult(Model):
+    model_config = DESCRIBED
+
     scanned: int
     firings: list[PreviewFiring]
     firing_count: int

@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from tocsin.model.base import Model, Timestamp
+from tocsin.model.base import DESCRIBED, Model, Timestamp
 
 
 class Health(Model):
@@ -28,5 +28,7 @@ class Minute(Model):
 
 
 class Activity(Model):
+    model_config = DESCRIBED
+
     items: list[Minute]
     """Oldest first, with no gaps."""

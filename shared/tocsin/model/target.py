@@ -4,7 +4,15 @@ from typing import Annotated, Literal
 
 from pydantic import Field
 
-from tocsin.model.base import NOT_BOOLEAN, Description, Input, Model, TargetName, Timestamp
+from tocsin.model.base import (
+    DESCRIBED,
+    NOT_BOOLEAN,
+    Description,
+    Input,
+    Model,
+    TargetName,
+    Timestamp,
+)
 from tocsin.model.json import JsonObject
 
 TargetType = Literal["workflow", "function"]
@@ -17,6 +25,8 @@ ARN_PATTERN = (
 
 
 class Target(Input):
+    model_config = DESCRIBED
+
     read_only = frozenset({"created_at", "updated_at", "resolved_arn", "queued", "running", "ways"})
 
     name: TargetName

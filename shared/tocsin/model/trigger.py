@@ -14,7 +14,15 @@ from pydantic import (
     model_validator,
 )
 
-from tocsin.model.base import NOT_BOOLEAN, Description, Input, Name, TargetName, Timestamp
+from tocsin.model.base import (
+    DESCRIBED,
+    NOT_BOOLEAN,
+    Description,
+    Input,
+    Name,
+    TargetName,
+    Timestamp,
+)
 from tocsin.model.json import Json, JsonObject
 from tocsin.model.target import TargetType
 
@@ -56,6 +64,8 @@ class ScheduleConfig(Input):
 
 
 class DeadmanConfig(Input):
+    model_config = DESCRIBED
+
     watch_event_type: EventTypes
     within_seconds: Annotated[int, Field(ge=60, le=366 * DAY_SECONDS), NOT_BOOLEAN]
     watch_filter: EventFilter | None = None
@@ -81,6 +91,8 @@ class Threshold(Input):
 
 
 class Debounce(Input):
+    model_config = DESCRIBED
+
     seconds: Window
     key: KeyTemplate | None = None
     max_wait_seconds: Window | None = None
@@ -118,6 +130,8 @@ def kind_of(fields: JsonObject) -> Kind:
 
 
 class Trigger(Input):
+    model_config = DESCRIBED
+
     read_only = frozenset(
         {
             "kind",

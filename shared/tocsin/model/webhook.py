@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 from pydantic import Field, StringConstraints
 
-from tocsin.model.base import Description, Input, Model, Name, Timestamp
+from tocsin.model.base import DESCRIBED, Description, Input, Model, Name, Timestamp
 
 ProviderName = Literal["custom", "github", "slack", "stripe", "standard"]
 
@@ -27,6 +27,8 @@ class Webhook(Input):
 
 
 class WebhookWithSecret(Webhook):
+    model_config = DESCRIBED
+
     secret: Annotated[SendersSecret | None, Field(repr=False, exclude=True)] = None
     """The sender's own secret. Without one, Tocsin makes one."""
 
@@ -52,6 +54,8 @@ class WebhookView(Webhook):
 
 
 class WebhookAndSecret(Model):
+    model_config = DESCRIBED
+
     webhook: WebhookView
     secret: str
     """Shown this once."""

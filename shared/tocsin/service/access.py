@@ -1,4 +1,4 @@
-"""Who a token belongs to, and the API keys that tenants make."""
+"""Who a token belongs to."""
 
 import hmac
 import re
@@ -6,15 +6,10 @@ from hashlib import sha256
 from secrets import token_hex
 
 from tocsin.model import names
-from tocsin.model.access import ApiKey, ApiKeyAndSecret, ApiKeyView, Caller
-from tocsin.model.base import Page
-from tocsin.model.errors import ConflictError, ForbiddenError, NotFoundError, UnauthenticatedError
-from tocsin.model.records import SecretRecord
-from tocsin.model.time import rfc3339
+from tocsin.model.access import Caller
+from tocsin.model.errors import ForbiddenError, UnauthenticatedError
 from tocsin.service.context import Tocsin
-from tocsin.service.paging import page
 from tocsin.service.secrets import reveal
-from tocsin.store import definitions
 from tocsin.store.definitions import API_KEYS
 
 _API_KEY = re.compile(rf"tk_({names.TENANT})_({names.NAME})_[0-9a-f]{{48}}")
@@ -37,13 +32,13 @@ def authenticate(tocsin: Tocsin, authorization: str, asked_tenant: str | None) -
     return caller
 
 
-def _hash(secret: str) -> str:
+def hash_token(secret: str) -> str:
     return sha256(secret.encode()).hexdigest()
 
 
 def _operator(tocsin: Tocsin, token: str, asked_tenant: str | None) -> Caller | None:
     key = reveal(tocsin.settings.operator_key)
-    if not key or not hmac.compare_digest(_hash(key), _hash(token)):
+    if not key or not hmac.compare_digest(hash_token(key), hash_token(token)):
         return None
     tenant = names.check_name("X-Tenant-Id", asked_tenant or "default", names.TENANT)
     return Caller(name="operator", tenant=tenant, roles=["admin"], is_operator=True)
@@ -54,42 +49,11 @@ def _api_key_holder(tocsin: Tocsin, token: str) -> Caller | None:
         return None
     tenant, name = match.groups()
     record = API_KEYS.get(tocsin.store, tenant, name)
-    if not record or not hmac.compare_digest(record.secret, _hash(token)):
+    if not record or not hmac.compare_digest(record.secret, hash_token(token)):
         return None
     return Caller(name=name, tenant=tenant, roles=[record.spec["role"]])
 
 
-def _view(record: SecretRecord) -> ApiKeyView:
-    return ApiKeyView(**record.spec, created_at=rfc3339(record.created_at))
-
-
-def create_key(tocsin: Tocsin, tenant: str, key: ApiKey) -> ApiKeyAndSecret:
-    secret = f"tk_{tenant}_{key.name}_{token_hex(24)}"
-
-    def plan(change: definitions.Change) -> SecretRecord:
-        if API_KEYS.get(tocsin.store, tenant, key.name):
-            raise ConflictError(f"There is already a key named {key.name}.")
-        record = SecretRecord(
-            spec=key.model_dump(),
-            secret=_hash(secret),
-            created_at=change.now,
-            updated_at=change.now,
-        )
-        change.put(API_KEYS, key.name, record)
-        return record
-
-    return ApiKeyAndSecret(key=_view(definitions.change(tocsin.store, tenant, plan)), secret=secret)
-
-
-def list_keys(tocsin: Tocsin, tenant: str, skip: int, limit: int) -> Page[ApiKeyView]:
-    records = list(API_KEYS.all(tocsin.store, tenant).values())
-    return page(records, skip, limit, lambda shown: map(_view, shown))
-
-
-def revoke_key(tocsin: Tocsin, tenant: str, name: str) -> None:
-    def plan(change: definitions.Change) -> None:
-        if not API_KEYS.get(tocsin.store, tenant, name):
-            raise NotFoundError(f"There is no key named {name}.")
-        change.put(API_KEYS, name, None)
-
-    definitions.change(tocsin.store, tenant, plan)
+def new_api_key(tenant: str, name: str) -> str:
+    """It names its own record, so that checking it takes one read."""
+    return f"tk_{tenant}_{name}_{token_hex(24)}"

@@ -41,13 +41,20 @@ def client(functions):
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
     channels = {}
     server = create_server(Gateway(functions), map=channels, sockets=[listener], threads=1)
-    thread = threading.Thread(target=server.run)
+    is_done = threading.Event()
+
+    def serve():
+        while not is_done.is_set():
+            wasyncore.loop(timeout=0.02, map=channels, count=1)
+
+    thread = threading.Thread(target=serve)
     thread.start()
     with httpx.Client(base_url=url, trust_env=False) as client:
         yield client
     server.task_dispatcher.shutdown()
-    server.trigger.pull_trigger(lambda: wasyncore.close_all(channels))
+    is_done.set()
     thread.join()
+    wasyncore.close_all(channels)
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@ from aws_lambda_powertools.event_handler import Response
 
 from tocsin.model.access import ApiKey, ApiKeyAndSecret, ApiKeyView, Caller
 from tocsin.model.base import Page
-from tocsin.service import access
+from tocsin.service import api_keys
 from tocsin_functions.admin.parameters import Limit, Skip, deleted
 from tocsin_functions.http.routes import Call, Routes
 
@@ -18,17 +18,17 @@ def who_am_i(call: Call) -> Caller:
 @route("GET", "/api/admin/keys", "viewer")
 def list_keys(call: Call, skip: Skip = 0, limit: Limit = 100) -> Page[ApiKeyView]:
     """List API keys, without their secrets."""
-    return access.list_keys(call.tocsin, call.tenant, skip, limit)
+    return api_keys.list_keys(call.tocsin, call.tenant, skip, limit)
 
 
 @route("POST", "/api/admin/keys", "admin", 201)
 def create_key(call: Call, body: ApiKey) -> ApiKeyAndSecret:
     """Create an API key. Its secret is shown this once."""
-    return access.create_key(call.tocsin, call.tenant, body)
+    return api_keys.create_key(call.tocsin, call.tenant, body)
 
 
 @route("DELETE", "/api/admin/keys/<name>", "admin", 204)
 def revoke_key(call: Call, name: str) -> Response[None]:
     """Revoke an API key, at once."""
-    access.revoke_key(call.tocsin, call.tenant, name)
+    api_keys.revoke_key(call.tocsin, call.tenant, name)
     return deleted()
