@@ -55,6 +55,10 @@ class Store:
         """Good enough for a timestamp. Windows and deadlines use the time that a script returns."""
         return self._clock() if self._clock else time.time_ns() // 1_000_000
 
+    def stopwatch(self) -> float:
+        """Seconds, for bounding a piece of work."""
+        return self._clock() / 1000 if self._clock else time.monotonic()
+
     def run(self, name: str, keys: Keys, extra_keys: Sequence[str] = (), **args: object) -> Any:
         script = load_script(name)
         declared = [*map(keys.__getitem__, script.key_names), *extra_keys]

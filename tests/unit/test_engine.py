@@ -1,0 +1,73 @@
+"""The engine by itself, on scratch state."""
+
+from itertools import count
+
+from tocsin.engine.decide import Batch, decide
+from tocsin.engine.decisions import Decisions
+from tocsin.engine.index import TriggerIndex
+from tocsin.engine.state import State
+from tocsin.engine.trigger import CompiledTrigger
+from tocsin.model.settings import Limits
+from tocsin.model.trigger import Trigger
+
+
+def compiled(name, **fields):
+    spec = Trigger.parse({"name": name, "event_type": "a", "target_name": "work"} | fields)
+    stages = ("dedup", "threshold", "debounce")
+    return CompiledTrigger(spec, name, {stage: f"{name}-{stage}" for stage in stages})
+
+
+def event(n, **data):
+    return {"type": "a", "source": "test", "position": f"{1000 + 700 * n}-0", "data": data}
+
+
+def verdicts_in_batches(index, events, stopwatch):
+    state, batches, resume_after, is_complete = State(), [], "", False
+    while not is_complete:
+        decisions = Decisions("acme", state, Limits())
+        batch = Batch(events, 10**6, resume_after=resume_after, stopwatch=stopwatch)
+        decided, resume_after, is_complete = decide(index, batch, decisions)
+        events = events[decided:]
+        batches.append([(row.position, row.trigger, row.verdict) for row in decisions.verdicts])
+    return batches
+
+
+def test_slow_rules_cut_a_batch_short_and_change_no_verdict():
+    index = TriggerIndex(
+        [
+            compiled("dedup", dedup_key="{{data.k}}", dedup_window_seconds=2),
+            compiled("threshold", threshold={"count": 3, "within_seconds": 5}),
+            compiled("debounce", debounce={"seconds": 1, "key": "{{data.k}}"}),
+            *(compiled(f"plain-{n}", condition=f"data.k == {n}") for n in range(4)),
+        ]
+    )
+    events = [event(n, k=n % 2) for n in range(10)]
+    (whole,) = verdicts_in_batches(index, events, lambda: 0)
+    ticks = count(step=0.02)
+    parts = verdicts_in_batches(index, events, lambda: next(ticks))
+    assert len(parts) > len(events)
+    assert [row for part in parts for row in part] == whole
+
+
+def test_the_index_offers_only_the_triggers_that_could_match():
+    by_account = [
+        compiled(f"t{n:03}", event_filter={"data.env": ["prod"], "data.account": [n]})
+        for n in range(200)
+    ]
+    index = TriggerIndex(
+        [*by_account, compiled("all", event_type="*"), compiled("b", event_type="b")]
+    )
+
+    def offered(account):
+        return [trigger.name for trigger in index.candidates(event(0, env="prod", account=account))]
+
+    assert offered(7.0) == ["all", "t007"]
+    assert offered([9, 3]) == ["all", "t003", "t009"]
+    assert offered("7") == ["all"]
+
+
+def test_an_exception_in_one_trigger_is_its_verdict_and_stops_no_other(monkeypatch):
+    broken, sound = compiled("broken"), compiled("sound")
+    monkeypatch.setattr(broken.input, "build", lambda *_: 1 / 0)
+    (rows,) = verdicts_in_batches(TriggerIndex([broken, sound]), [event(0)], lambda: 0)
+    assert [row[1:] for row in rows] == [("broken", "error"), ("sound", "fired")]
