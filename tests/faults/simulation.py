@@ -1,6 +1,7 @@
 """A random history of two tenants and two dispatchers, held against the model at every step.
 
-A seed fixes the steps and the faults. A failure prints the steps that led to it.
+A seed chooses the steps and the faults. The product's own ids stay random and can break a tie
+either way, so a failure prints the steps that led to it.
 """
 
 import json
