@@ -8,7 +8,6 @@ import json
 import random
 from collections import Counter
 from contextlib import closing, suppress
-from functools import partial
 from unittest.mock import patch
 
 import redis
@@ -18,7 +17,6 @@ from tests.faults.model import Event, Model, timestamp
 from tests.faults.triggers import KEYS, NAMES, TARGETS, random_trigger
 from tests.faults.unreliable import Faults, UnreliableSystem
 from tests.support.system import TRIGGERS
-from tocsin.engine.decide import Batch
 from tocsin.model.errors import UnavailableError
 from tocsin.service import launching
 from tocsin.service.deciding import decide_batch
@@ -35,7 +33,6 @@ def simulate(redis_url, seed, steps):
     """Returns counts of what happened. Raises `AssertionError` if a promise was broken."""
     with (
         closing(Simulation(redis_url, seed)) as simulation,
-        patch("tocsin.store.decisions.Batch", partial(Batch, stopwatch=simulation.stopwatch)),
         patch("tocsin.service.launching.random", random.Random(seed)),
     ):
         try:
@@ -58,7 +55,6 @@ class Simulation:
         self.models = {tenant: Model() for tenant in TENANTS}
         self.idle = [self.system.another_process() for _ in range(2)]
         self.busy_tenant = None
-        self.stalls, self.stalled_seconds = random.Random(f"stalls {seed}"), 0
         self.reads, self.claims, self.sent, self.history = {}, [], [], []
 
     def close(self):
@@ -157,12 +153,6 @@ class Simulation:
         self.system.batch_events = None
         for model in self.models.values():
             model.catch_up(self.system.now)
-
-    def stopwatch(self):
-        """In place of the real one, by which a busy machine would cut batches at any time."""
-        if self.system.batch_events and self.stalls.random() < 0.1:
-            self.stalled_seconds += 1
-        return self.stalled_seconds
 
     def claim(self, tenant):
         def claim(dispatcher):

@@ -3,6 +3,7 @@
 from collections import Counter
 from contextlib import contextmanager
 from functools import partial
+from random import Random
 
 from tests.support.step_functions import aws_error, timed_out
 from tests.support.system import System
@@ -62,6 +63,14 @@ class UnreliableStore(Store):
         super().__init__(system.settings, clock=lambda: system.now)
         self._system = system
         self._script = None
+        self._stalls, self._stalled_seconds = Random(0), 0
+        self.stopwatch = self._stall_now_and_then
+
+    def _stall_now_and_then(self):
+        """Only while batches are meant to be cut, since the model expects the others whole."""
+        if self._system.batch_events and self._stalls.random() < 0.1:
+            self._stalled_seconds += 1
+        return self._stalled_seconds
 
     def run(self, name, keys, extra_keys=(), **args):
         if name == "open_batch" and self._system.batch_events:
