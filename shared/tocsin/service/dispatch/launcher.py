@@ -16,8 +16,9 @@ logger = logging.getLogger(__name__)
 
 # When the processor is the limit, about two turns' worth of starts queue for it, and a quiet
 # tenant's start queues among them.
-_MOST_IN_ONE_TURN = 8
-_WORTH_A_TURN = 4
+_MOST_IN_ONE_TURN = 16
+_CALLS_WORTH_A_TURN = 4
+_THREADS_WORTH_A_TURN = 8
 
 
 class Launcher:
@@ -30,7 +31,7 @@ class Launcher:
         self._freed = threading.Condition()
 
     def take_turn(self, tenant: str) -> Millis:
-        self._wait_for_a_thread()
+        self._wait_for_threads(1)
         count = min(self._pace.wait(), self._idle, _MOST_IN_ONE_TURN)
         starts, next_in = launching.claim(self._tocsin, tenant, count, self._ledger.record)
         self._pace.spend(len(starts))
@@ -41,16 +42,16 @@ class Launcher:
         if next_in != 0:
             return next_in
         # It waits for room before it rejoins the line, so a tenant that comes meanwhile goes first.
-        self._wait_for_a_thread()
-        return int(self._pace.seconds_until(_WORTH_A_TURN) * SECOND)
+        self._wait_for_threads(_THREADS_WORTH_A_TURN)
+        return int(self._pace.seconds_until(_CALLS_WORTH_A_TURN) * SECOND)
 
     def close(self) -> None:
         """Waits for the starts in flight, since Lambda freezes a function once it returns."""
         self._threads.shutdown()
 
-    def _wait_for_a_thread(self) -> None:
+    def _wait_for_threads(self, count: int) -> None:
         with self._freed:
-            self._freed.wait_for(lambda: self._idle > 0)
+            self._freed.wait_for(lambda: self._idle >= count)
 
     def _run(self, tenant: str, start: launching.Start) -> None:
         try:
