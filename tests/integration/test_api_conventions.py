@@ -129,6 +129,30 @@ def test_replace_creates_or_wholly_replaces_and_a_dry_run_stores_nothing(system)
     assert system.put(f"{TRIGGERS}/t?replace=true", VALID).expect(200)["description"] is None
 
 
+@pytest.mark.parametrize(
+    ("method", "target", "field"),
+    [
+        ("PUT", "t?dryrun=true", "dryrun"),
+        ("PUT", "t?dry_run", "dry_run"),
+        ("PUT", "t?dry_run=true&name=u", "name"),
+        ("DELETE", "t?dry_run=true", "dry_run"),
+        ("POST", "t/backfill?dry_run=true", "dry_run"),
+    ],
+)
+def test_a_change_whose_query_is_not_understood_is_not_made(system, method, target, field):
+    system.emit()
+    system.dispatch()
+    before = system.trigger()
+    body = {"description": "new"} if method == "PUT" else {}
+    assert system.request(method, f"{TRIGGERS}/{target}", body).refused_fields() == [field]
+    assert (system.get(f"{TRIGGERS}/t"), system.firings()) == (before, [])
+
+
+def test_reads_and_emits_ignore_a_query_that_is_not_theirs(system):
+    assert system.get(f"{TRIGGERS}?_=1&limit=")["total"] == 0
+    assert system.post("/api/events?from=shop", {"type": "a"}).expect(202)["accepted"]
+
+
 def test_creating_again_with_a_key_in_use_answers_with_the_existing_trigger(system):
     system.trigger("first", key="stable")
     assert system.post(TRIGGERS, VALID | {"key": "stable"}).expect(200)["name"] == "first"

@@ -17,6 +17,7 @@ from tocsin.model import json
 from tocsin.model.access import Caller
 from tocsin.model.errors import ForbiddenError, InvalidError, NotFoundError, TooLargeError
 from tocsin.model.json import JsonObject
+from tocsin.rules.excerpt import cut
 from tocsin.service.access import authenticate
 from tocsin.service.context import Tocsin
 from tocsin_functions.http import problems
@@ -64,12 +65,11 @@ class Api:
         domain = event["requestContext"].get("domainName")
         base_url = self._tocsin.settings.public_url or f"https://{domain}"
         current_request.set(Request(self._tocsin, caller, headers, body, base_url))
-        query = event.get("queryStringParameters") or {}
         takes_json = route.method in ("POST", "PUT", "PATCH") and not route.reads_raw_body
         plain = {
             "rawPath": path,
             "headers": {"content-type": "application/json"},
-            "queryStringParameters": {name: value for name, value in query.items() if value},
+            "queryStringParameters": _query(route, event.get("queryStringParameters") or {}),
             "body": self._json_object(body) if takes_json else "",
             "isBase64Encoded": False,
         }
@@ -104,6 +104,18 @@ class Api:
         if not isinstance(value, dict):
             raise InvalidError("body", "must be a JSON object")
         return json.to_text(value)
+
+
+def _query(route: Route, given: dict[str, str]) -> dict[str, str]:
+    """A change is refused if its query is not understood: a mistyped `dry_run` must not make it."""
+    if route.method == "GET" or route.access != "admin":
+        return {name: value for name, value in given.items() if value}
+    known = route.query_names()
+    if unknown := [name for name in given if name not in known]:
+        takes = ", ".join(known) or "none"
+        message = f"is not a query parameter of this route, which takes {takes}"
+        raise InvalidError(cut(unknown[0], 80), message)
+    return given
 
 
 def _raise(error: Exception) -> None:

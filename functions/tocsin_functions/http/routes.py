@@ -1,5 +1,6 @@
 """Declaring routes. Each names the role that it needs, so that none can be left open by mistake."""
 
+import inspect
 import re
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
@@ -51,6 +52,10 @@ class Route:
 
     def matches(self, path: str) -> bool:
         return re.fullmatch(re.sub(r"<\w+>", "[^/]+", self.path), path) is not None
+
+    def query_names(self) -> list[str]:
+        others = {"call", "body", *re.findall(r"<(\w+)>", self.path)}
+        return [name for name in inspect.signature(self.handler).parameters if name not in others]
 
 
 @dataclass
