@@ -2,9 +2,11 @@
 
 import json
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NoReturn
+from typing import TYPE_CHECKING, Annotated
 
 import typer
+
+from tocsin_cli.exits import CommandError, Exit
 
 if TYPE_CHECKING:
     from tocsin_infra.local.backing import Options
@@ -46,7 +48,7 @@ def dev(
     try:
         run(port, data, _options(workflows, redis_url, aws_endpoint))
     except StartupError as error:
-        _fail(str(error), 2)
+        raise CommandError(*str(error).splitlines()) from error
 
 
 def invoke(
@@ -67,9 +69,10 @@ def invoke(
     try:
         result = run(function, file, _options(workflows, redis_url, aws_endpoint))
     except StartupError as error:
-        _fail(str(error), 2)
+        raise CommandError(*str(error).splitlines()) from error
     except FunctionError as error:
-        _fail(f"The {function} function failed: {error}", 1)
+        lines = f"The {function} function failed: {error}".splitlines()
+        raise CommandError(*lines, code=Exit.FAILED) from error
     typer.echo(json.dumps(result, indent=2))
 
 
@@ -77,8 +80,3 @@ def _options(workflows: Path | None, redis_url: str | None, aws_endpoint: str | 
     from tocsin_infra.local.backing import EXAMPLES, Options
 
     return Options(workflows.expanduser() if workflows else EXAMPLES, redis_url, aws_endpoint)
-
-
-def _fail(message: str, exit_code: int) -> NoReturn:
-    typer.echo(f"Error: {message}", err=True)
-    raise typer.Exit(exit_code)
