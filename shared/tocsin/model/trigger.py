@@ -57,7 +57,7 @@ KeyTemplate = Annotated[str, Field(min_length=1, max_length=1_000)]
 
 
 class ScheduleConfig(Input):
-    cron: Annotated[str, Field(max_length=500)]
+    cron: Annotated[str, Field(max_length=512)]
     timezone: Annotated[str, Field(max_length=100)] = "UTC"
     note: Description | None = None
     catch_up: Literal["skip", "latest", "once"] = "skip"
@@ -152,7 +152,7 @@ class Trigger(Input):
     """Creating a trigger with a key that is in use answers with the one that has it."""
     event_type: EventTypes | None = None
     webhook: Name | None = None
-    source_pattern: Annotated[str, Field(min_length=1, max_length=1_000)] | None = None
+    source_pattern: Annotated[str, Field(min_length=1, max_length=1_024)] | None = None
     event_filter: EventFilter | None = None
     condition: str | None = None
     target_type: TargetType = "workflow"
