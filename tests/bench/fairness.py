@@ -4,6 +4,7 @@ import json
 from statistics import median
 from types import SimpleNamespace
 
+from tests.bench.dispatcher import NO_PACE
 from tests.bench.figures import Figure
 from tests.bench.orders import orders, trigger_for
 from tests.bench.processes import module_running
@@ -14,6 +15,7 @@ from tests.support.dev import until
 from tests.support.system import OPERATOR_KEY, gateway_event
 
 FLOOD = 100_000
+SMALL_FLOOD = 15_000
 PER_SECOND = 25
 
 
@@ -49,7 +51,7 @@ def beside_idle(phase: str, latencies: list[float], idle: float) -> Figure:
     return Figure(f"Quiet tenant's latency, flood {phase} / idle", usual / idle, detail, at_most=5)
 
 
-def run() -> list[Figure]:
+def within_the_quota() -> list[Figure]:
     with new_rig() as rig, open_shop("--redis-url", rig.url) as shop:
         rig.trigger("flood", **trigger_for(0))
         idle = median(shop.latencies(4 * PER_SECOND, PER_SECOND))
@@ -57,6 +59,22 @@ def run() -> list[Figure]:
         launching = shop.latencies(3 * PER_SECOND, PER_SECOND)
         assert rig.queued(["flood"])
     return [beside_idle("arriving", deciding, idle), beside_idle("launching", launching, idle)]
+
+
+def without_a_quota() -> Figure:
+    """The processor limits the flood's starts, as it does in a small function."""
+    with new_rig() as rig, open_shop("--redis-url", rig.url, **NO_PACE) as shop:
+        rig.trigger("flood", **trigger_for(0))
+        idle = median(shop.latencies(4 * PER_SECOND, PER_SECOND))
+        rig.accept("flood", orders(SMALL_FLOOD, accounts=1))
+        until(lambda: rig.undecided(["flood"]) == 0)
+        launching = shop.latencies(3 * PER_SECOND, PER_SECOND)
+        assert rig.queued(["flood"])
+    return beside_idle("launching unpaced", launching, idle)
+
+
+def run() -> list[Figure]:
+    return [*within_the_quota(), without_a_quota()]
 
 
 if __name__ == "__main__":

@@ -43,6 +43,10 @@ class Tocsin:
     tally: Tally = field(default_factory=Tally)
     rulebooks: "dict[str, Rulebook]" = field(default_factory=dict)
 
+    @property
+    def serves_several_tenants(self) -> bool:
+        return len(self.rulebooks) > 1
+
     @classmethod
     def of(cls, settings: Settings) -> Self:
         return cls(settings, Store(settings, lambda: reveal(settings.redis_password)), Aws())

@@ -2,6 +2,7 @@
 
 import logging
 import threading
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -14,9 +15,10 @@ from tocsin.targets.aws import CONNECTIONS
 
 logger = logging.getLogger(__name__)
 
-# When the processor is the limit, about two turns' worth of starts queue for it, and a quiet
-# tenant's start queues among them.
 _MOST_IN_ONE_TURN = 16
+# When the processor is the limit, a quiet tenant's start shares it with every start under way.
+# Short turns keep those few, at the cost of more claims.
+_MOST_IN_A_SHARED_TURN = 4
 _CALLS_WORTH_A_TURN = 4
 _THREADS_WORTH_A_TURN = 8
 
@@ -32,13 +34,19 @@ class Launcher:
 
     def take_turn(self, tenant: str) -> Millis:
         self._wait_for_threads(1)
-        count = min(self._pace.wait(), self._idle, _MOST_IN_ONE_TURN)
+        is_shared = self._tocsin.serves_several_tenants
+        most = _MOST_IN_A_SHARED_TURN if is_shared else _MOST_IN_ONE_TURN
+        count = min(self._pace.wait(), self._idle, most)
         starts, next_in = launching.claim(self._tocsin, tenant, count, self._ledger.record)
         self._pace.spend(len(starts))
         with self._freed:
             self._idle -= len(starts)
         for start in starts:
             self._threads.submit(self._run, tenant, start)
+            if is_shared:
+                # Goes behind the threads that can run, so starts are not begun faster than they
+                # get done. With none to wait for, it returns at once.
+                time.sleep(0)
         if next_in != 0:
             return next_in
         # It waits for room before it rejoins the line, so a tenant that comes meanwhile goes first.
