@@ -17,6 +17,10 @@ from tocsin.store.keys import FORMAT
 
 _FOLDER = Path(__file__).parents[1]
 _TOP_LEVEL_LOCAL = re.compile(r"(?<=\n)local ((?:function )?(\w+(?:, \w+)*)(?:\(| =))")
+_TOP_LEVEL_FUNCTION = re.compile(
+    r"^local function (?P<name>\w+).*\n(?:(?: .*)?\n)+end$", re.MULTILINE
+)
+_COMMENT_LINE = re.compile(r"^ *--.*$", re.MULTILINE)
 _ACCEPTING_SCRIPTS = ("accept", "note_rejection")
 _ERASING_SCRIPTS = ("begin_erasing", "erase_keys", "end_erasing")
 _NOT_WHILE_ERASING = """
@@ -42,17 +46,31 @@ def _with_libraries(source: str, libraries: dict[str, str]) -> None:
                 libraries[name] = library
 
 
+def _words(code: str) -> set[str]:
+    return set(re.findall(r"\w+", _COMMENT_LINE.sub("", code)))
+
+
+def _without_unused_functions(library: str, wanted: set[str]) -> str:
+    """Each would be made anew on every call, and its keys sent with it."""
+    for function in reversed(list(_TOP_LEVEL_FUNCTION.finditer(library))):
+        before, after = library[: function.start()], library[function.end() :]
+        if function["name"] not in wanted | _words(after):
+            library = before + after
+    return library
+
+
 def _enclosed(libraries: list[str], body: str) -> list[str]:
     """Lua allows 200 locals in a scope, so each library shows only those that later code names."""
-    parts, wanted = [body], set(re.findall(r"\w+", body))
-    for library in reversed(libraries):
+    parts, wanted = [body], _words(body)
+    for whole in reversed(libraries):
+        library = _without_unused_functions(whole, wanted)
         block, shown = library, []
         for declaration, names in _TOP_LEVEL_LOCAL.findall(library):
             if not wanted.isdisjoint(names.split(", ")):
                 block = block.replace(f"\nlocal {declaration}", f"\n{declaration}", 1)
                 shown.append(names)
         parts.append(f"local {', '.join(shown or ['_'])}\ndo\n{block}\nend")
-        wanted.update(re.findall(r"\w+", library))
+        wanted |= _words(library)
     return parts[::-1]
 
 
