@@ -1,4 +1,4 @@
--- uses: transitions activity stats
+-- uses: transitions activity stats fields
 
 -- Each firing is {id, record, input, target, trigger uid, error if it is dead from the start,
 -- whether it has an `arrival` or a key}. Those without an `arrival` go straight to their target
@@ -6,14 +6,14 @@
 local function add_firings(firings)
   if #firings == 0 then return end
   local order = call('HINCRBY', key.meta, 'order', #firings) - #firings
-  local inputs, log, queue, queued, errors, keyed, dead = {}, {}, {}, {}, {}, {}, {}
+  local inputs, log, queue, queued, fired, errors, keyed, dead = {}, {}, {}, {}, {}, {}, {}, {}
   local added, bytes, has_pauses = 0, 0, call('EXISTS', key.paused_triggers) == 1
   for _, firing in ipairs(firings) do
     local id, record, input, target, trigger, reason, must_decode = unpack(firing, 1, 7)
     if call('HSETNX', key.firings, id, record) == 1 then
       note_if_shared(target)
       added, bytes = added + 1, bytes + #input + FIRING_OVERHEAD_BYTES
-      inputs[2 * added - 1], inputs[2 * added] = id, input
+      inputs[id] = input
       log[2 * added - 1], log[2 * added] = order + added, id
       local decoded = (must_decode or has_pauses) and cjson.decode(record)
       if decoded then
@@ -36,11 +36,11 @@ local function add_firings(firings)
         queue[#queue + 1] = target .. NEEDS_SLOT .. place_of(order + added, id)
         queued[target] = (queued[target] or 0) + 1
       end
-      if trigger then errors[trigger] = reason or errors[trigger] or false end
+      if trigger then fired[trigger], errors[trigger] = now, reason or errors[trigger] end
     end
   end
   if added == 0 then return end
-  call_in_chunks('HSET', key.inputs, inputs)
+  set_fields(key.inputs, inputs)
   call_in_chunks('ZADD', key.firing_log, log)
   call_in_chunks('ZADD', key.queue, queue)
   call('HINCRBY', key.meta, 'bytes', bytes)
@@ -49,10 +49,8 @@ local function add_firings(firings)
     add_count(key.queued, target, count)
     mark_ready(target)
   end
-  for trigger, reason in pairs(errors) do
-    call('HSET', key.last_fired, trigger, now)
-    if reason then call('HSET', key.last_errors, trigger, reason) end
-  end
+  set_fields(key.last_fired, fired)
+  set_fields(key.last_errors, errors)
   for _, trigger in ipairs(dead) do count_ending(trigger, 'dead') end
   for _, firing in ipairs(keyed) do
     call('ZADD', key.unfinished, 0, unfinished_entry(firing))

@@ -34,8 +34,10 @@ local function add_count(hash, field, amount)
 end
 
 -- unpack() fails past about 8,000 values. The chunk is even, so pairs stay together.
+local CHUNK = 1000
+
 local function call_in_chunks(command, name, values)
-  for from = 1, #values, 1000 do
-    call(command, name, unpack(values, from, math.min(from + 999, #values)))
+  for from = 1, #values, CHUNK do
+    call(command, name, unpack(values, from, math.min(from + CHUNK - 1, #values)))
   end
 end

@@ -1,3 +1,4 @@
+-- uses: fields
 -- Each trigger's counts, by the names in `engine/counts.py`. The hash `stats` has, as JSON:
 --
 --   <uid>            the hour that was last counted in, and its counts
@@ -15,8 +16,8 @@ local FIELD_OVERHEAD_BYTES = 200
 local BUCKET_GROWTH = 1.1
 local MOST_DROPPED_FOR_ROOM = 1000
 
-local function field_bytes(length)
-  return length > 0 and length + FIELD_OVERHEAD_BYTES or 0
+local function field_bytes(text)
+  return text and #text + FIELD_OVERHEAD_BYTES or 0
 end
 
 local function count_stats_bytes(growth)
@@ -36,7 +37,7 @@ local function rewrite(field, change)
   change(value)
   local new = cjson.encode(value)
   call('HSET', key.stats, field, new)
-  return field_bytes(#new) - field_bytes(old and #old or 0)
+  return field_bytes(new) - field_bytes(old)
 end
 
 local function add_to_block(name, index, period, length, in_a_block, counts)
@@ -66,17 +67,24 @@ end
 
 -- Each row is {uid, hour since 1970, counts by name}.
 local function add_stats(rows)
-  local growth = 0
+  local uids, changed, growth = {}, {}, 0
+  for i, row in ipairs(rows) do uids[i] = row[1] end
+  local stored = get_fields(key.stats, uids)
   for _, row in ipairs(rows) do
     local uid, hour, counts = unpack(row)
-    local grown = rewrite(uid, function(open)
-      if open.hour == hour then return add_counts(open.counts, counts) end
-      if open.hour then count_stats_bytes(close_hour(uid, open.hour, open.counts)) end
+    local old = changed[uid] or stored[uid]
+    local open = old and cjson.decode(old) or {}
+    if open.hour == hour then
+      add_counts(open.counts, counts)
+    else
+      if open.hour then growth = growth + close_hour(uid, open.hour, open.counts) end
       call('ZADD', key.stats_days, end_of_day(hour), uid)
       open.hour, open.counts = hour, counts
-    end)
-    growth = growth + grown
+    end
+    changed[uid] = cjson.encode(open)
+    growth = growth + field_bytes(changed[uid]) - field_bytes(old)
   end
+  set_fields(key.stats, changed)
   count_stats_bytes(growth)
 end
 
@@ -95,9 +103,7 @@ end
 
 local function forget_stats(fields)
   local freed = 0
-  for _, field in ipairs(fields) do
-    freed = freed + field_bytes(call('HSTRLEN', key.stats, field))
-  end
+  for _, text in pairs(get_fields(key.stats, fields)) do freed = freed + field_bytes(text) end
   call_in_chunks('HDEL', key.stats, fields)
   call_in_chunks('ZREM', key.stats_hours, fields)
   call_in_chunks('ZREM', key.stats_days, fields)
