@@ -5,6 +5,8 @@ import threading
 from collections.abc import Coroutine
 from typing import Any, TypeVar
 
+import uvloop
+
 Result = TypeVar("Result")
 
 _starting = threading.Lock()
@@ -14,7 +16,7 @@ _loops: list[asyncio.AbstractEventLoop] = []
 def event_loop() -> asyncio.AbstractEventLoop:
     with _starting:
         if not _loops:
-            _loops.append(asyncio.new_event_loop())
+            _loops.append(uvloop.new_event_loop())
             threading.Thread(target=_loops[0].run_forever, name="event loop", daemon=True).start()
     return _loops[0]
 
