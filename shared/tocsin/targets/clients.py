@@ -13,6 +13,8 @@ def new_client(service: str, region: str, connections: int) -> Any:
         # The outbox retries, and must know of every attempt that may have got through.
         retries={"mode": "standard", "total_max_attempts": 1},
         max_pool_connections=connections,
+        # AWS checks them anyway, and its refusal is known to be final.
+        parameter_validation=False,
     )
     session: Any = boto3.Session()
     client = session.client(service, region_name=region, config=config)
