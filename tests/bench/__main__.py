@@ -3,10 +3,10 @@
 import argparse
 import sys
 import time
-from importlib import import_module
 from pathlib import Path
 
 from tests.bench.figures import table
+from tests.bench.isolation import run_alone
 
 # A benchmark is any module here that has a function `run`, which returns its figures.
 NAMES = sorted(
@@ -28,7 +28,7 @@ def main() -> int:
         for name in names:
             print(f"{name} ...", end=" ", file=sys.stderr, flush=True)
             began = time.monotonic()
-            figures += import_module(f"tests.bench.{name}").run()
+            figures += run_alone(name)
             print(f"{time.monotonic() - began:.0f} s", file=sys.stderr)
     finally:
         print(table(figures))

@@ -2,8 +2,10 @@
 
 import tempfile
 import time
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 import duckdb
@@ -63,6 +65,13 @@ def bare_query(folder: str) -> None:
         assert len(database.execute(sql, [files]).fetchall()) == 1
 
 
+def beside_duckdb(work: Callable[[], None], folder: str) -> list[list[float]]:
+    """In processor time, since the system sometimes leaves both of DuckDB's threads on one core."""
+    sides = work, partial(bare_query, folder)
+    timed = (partial(seconds, side, time.process_time) for side in sides)
+    return alternate(3, *timed, warm_up=False)
+
+
 def run() -> list[Figure]:
     with tempfile.TemporaryDirectory() as folder, new_rig() as rig:
         tocsin = Tocsin.of(replace(rig.tocsin.settings, archive_url=Path(folder).as_uri()))
@@ -72,12 +81,7 @@ def run() -> list[Figure]:
             return seconds(lambda: History(tocsin, tenant).get(middles[tenant])["position"])
 
         large, small = alternate(15, lambda: by_position("large"), lambda: by_position("small"))
-        ours, bare = alternate(
-            3,
-            lambda: seconds(lambda: search(tocsin)),
-            lambda: seconds(lambda: bare_query(folder)),
-            warm_up=False,
-        )
+        ours, bare = beside_duckdb(lambda: search(tocsin), folder)
         tocsin.store.close()
     return [
         times_compared("One of a million archived, by text / bare DuckDB", ours, bare, at_most=2),

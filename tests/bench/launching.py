@@ -22,7 +22,7 @@ from tocsin.service.dispatcher import launcher
 
 FIRINGS = 1_500
 LATENCY = 0.05
-ROUNDS = 6
+ROUNDS = 10
 THREADS = launcher.THREADS["workflows"] // 3
 """As many as one target may have."""
 MACHINE = "arn:aws:states:us-east-1:123456789012:stateMachine:bare"

@@ -13,7 +13,7 @@ from tests.bench.shop import Shop, open_shop
 from tests.bench.timing import alternate
 from tests.support.releases import COMMITS, Release
 
-EVENTS, PER_SECOND, ROUNDS = 200, 50, 7
+EVENTS, PER_SECOND, ROUNDS = 100, 50, 21
 PARTS = ("dispatcher", "emit", "-server")
 
 

@@ -15,7 +15,7 @@ from tocsin.service.admin import sources
 from tocsin.service.pipeline.accept import accept
 from tocsin.service.pipeline.consume import consume
 
-RECORDS, BATCH, ROUNDS, TENANTS = 10_000, 500, 8, 400
+RECORDS, BATCH, ROUNDS, TENANTS = 10_000, 500, 12, 400
 KINDS = {"SQS": (records.QUEUE, records.sqs), "Kinesis": (records.STREAM, records.kinesis)}
 
 

@@ -7,11 +7,10 @@ import tracemalloc
 from dataclasses import replace
 from pathlib import Path
 
-from tests.bench.archive_search import FILES_IN_A_DAY, IN_A_FILE, bare_query
+from tests.bench.archive_search import FILES_IN_A_DAY, IN_A_FILE, beside_duckdb
 from tests.bench.figures import Figure, times_compared
 from tests.bench.orders import order
 from tests.bench.rig import new_rig
-from tests.bench.timing import alternate, seconds
 from tocsin.archive import layout, lines
 from tocsin.archive.folder import Folder
 from tocsin.engine.own_events import about_firing
@@ -97,12 +96,7 @@ def run() -> list[Figure]:
         tocsin = Tocsin.of(replace(rig.tocsin.settings, archive_url=Path(folder).as_uri()))
         for tenant in FILES:
             fill(Folder(Path(folder)), tenant, (tocsin.store.local_time() // DAY - 30) * DAY)
-        ours, bare = alternate(
-            3,
-            lambda: seconds(lambda: story(tocsin)),
-            lambda: seconds(lambda: bare_query(folder)),
-            warm_up=False,
-        )
+        ours, bare = beside_duckdb(lambda: story(tocsin), folder)
         (_, small), (written, large) = (
             erase(tocsin, one, Path(folder)) for one in sorted(FILES)[::-1]
         )

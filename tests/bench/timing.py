@@ -44,10 +44,6 @@ def ratio(samples: Sequence[float], beside: Sequence[float]) -> Estimate:
     return Estimate.of([one / other for one, other in zip(samples, beside, strict=True)])
 
 
-def medians(rounds: int, *sides: Callable[[], float], warm_up: bool = True) -> list[float]:
-    return list(map(median, alternate(rounds, *sides, warm_up=warm_up)))
-
-
 def seconds(work: Callable[[], object], clock: Callable[[], float] = time.perf_counter) -> float:
     gc.collect(1)  # A full collection can take longer than the round.
     began = clock()

@@ -14,7 +14,7 @@ from tests.bench.processes import ROOT
 from tests.bench.shop import Shop, open_shop
 from tests.bench.timing import alternate
 
-ROUNDS = 9
+ROUNDS = 21
 EVENTS = {"Tocsin": 600, "Restate": 600, "DBOS": 150, "a bare relay": 600}
 UNHURRIED = 25
 # PostgreSQL does not run as root, so root keeps its other users.
