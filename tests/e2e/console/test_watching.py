@@ -15,6 +15,7 @@ def test_the_editor_builds_an_aggregate_a_retry_and_a_deadline_on_a_calendar(con
     console.field("Judge the events by").select_option("sum")
     console.field("Retry a failed run").check()
     typed = {"Name": "refunds", "Value": "{{data.amount}}", "Fire above": "100.5"}
+    typed["Only these errors"] = " Busy, try later\n\nStates.Timeout\n"
     console.fill(typed | {"Input mapping": '{"sum": "{{aggregate}}"}'})
     expect(console.field("Events needed")).to_have_value("")
     expect(console.region("Preview")).to_contain_text('"sum": 120')
@@ -22,6 +23,7 @@ def test_the_editor_builds_an_aggregate_a_retry_and_a_deadline_on_a_calendar(con
     console.expect_heading("refunds")
     saved = console.api("GET", "/triggers/refunds")
     assert (saved["threshold"]["above"], saved["retry"]["attempts"]) == (100.5, 3)
+    assert saved["retry"]["errors"] == ["Busy, try later", "States.Timeout"]
 
     console.api("POST", "/webhooks", {"name": "jobs", "provider": "ping"})
     console.visit("/new-trigger?target_name=echo", "New trigger")

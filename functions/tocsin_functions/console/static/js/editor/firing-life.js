@@ -3,7 +3,7 @@
 import { segmented } from "../components/button.js";
 import {
   durationField,
-  listField,
+  linesField,
   numberField,
   row,
   selectField,
@@ -79,7 +79,7 @@ function retryFields(form) {
       numberField(form, "retry.factor", "Each wait grows by", { placeholder: "2", step: "any" }),
       durationField(form, "retry.max_seconds", "Longest wait", { hint: "An hour by default." }),
     ),
-    listField(form, "retry.errors", "Only these errors", { placeholder: "States.Timeout" }),
+    linesField(form, "retry.errors", "Only these errors", { placeholder: "States.Timeout" }),
   ];
 }
 

@@ -7,6 +7,7 @@ import {
   durationField,
   field,
   fold,
+  longTextField,
   row,
   select,
   selectField,
@@ -44,7 +45,7 @@ export function schedulePicker(form) {
         durationField(form, at("jitter_seconds"), "Each may be late by up to"),
       ),
     ),
-    textField(form, at("note"), "Note"),
+    longTextField(form, at("note"), "Note"),
   ];
 }
 

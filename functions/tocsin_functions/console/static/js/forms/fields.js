@@ -210,6 +210,20 @@ export function listField(form, path, label, options = {}) {
 }
 
 /**
+ * A list of texts that may hold spaces and commas.
+ * @param {FieldOptions} [options]
+ */
+export function linesField(form, path, label, options = {}) {
+  const oninput = () => {
+    const lines = control.value.split("\n").map((line) => line.trim());
+    form.set(path, lines.some(Boolean) ? lines.filter(Boolean) : undefined);
+  };
+  const text = listOf(form.get(path)).join("\n");
+  const control = h("textarea", { rows: 2, ...options, oninput }, text);
+  return field({ path, label, hint: "One on each line.", control });
+}
+
+/**
  * A moment, typed in local time and held as RFC 3339.
  * @param {FieldOptions} [options]
  */
