@@ -152,6 +152,11 @@ class CompiledTrigger:
     def part(self, kind: type[AnyPart]) -> AnyPart | None:
         return next((part for part in self.parts if isinstance(part, kind)), None)
 
+    def pending_parts(self, *, with_counts: bool) -> list[Part]:
+        """Those that can hold pending work. A threshold's counts are the least of it."""
+        left_out = (None,) if with_counts else (None, "count")
+        return [part for part in self.scopes.values() if part.pending_kind not in left_out]
+
     def stage_after(self, part: Part) -> int:
         return sum(isinstance(each, Stage) for each in self.parts[: self.parts.index(part) + 1])
 

@@ -12,9 +12,8 @@ def stranded(
     change: Change, triggers: Mapping[str, TriggerRecord], *, with_counts: bool
 ) -> Iterator[str]:
     """Decide the backlog first. An inactive target uses up no count, so that is no loss there."""
-    spared = (None,) if with_counts else (None, "count")
     for name, record in triggers.items():
         trigger = compile_if_readable(record)
-        parts = trigger.scopes.values() if trigger else ()
-        for what in held_by(change, [part for part in parts if part.pending_kind not in spared]):
+        parts = trigger.pending_parts(with_counts=with_counts) if trigger else []
+        for what in held_by(change, parts):
             yield f"leaves {what} without their target (trigger {name})"

@@ -33,7 +33,7 @@ def parts_at_risk(earlier: CompiledTrigger, later: CompiledTrigger) -> list[Part
         new = new_parts.get(old.scope_name)
         return new.after_edit(old) is AfterEdit.DROPPED if new else isinstance(old, Listener)
 
-    return [old for old in earlier.scopes.values() if old.pending_kind and is_dropped(old)]
+    return list(filter(is_dropped, earlier.pending_parts(with_counts=True)))
 
 
 class CarryOver:

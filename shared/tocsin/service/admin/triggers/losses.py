@@ -46,7 +46,7 @@ def of_deleting(change: Change, name: str, record: TriggerRecord) -> list[str]:
         sizes = scopes.sizes(change.store, change.tenant, list(record.scopes.values()))
         held = ["state that cannot be read"] if any(sizes.values()) else []
     else:
-        held = list(held_by(change, _ending_in_firings(trigger)))
+        held = list(held_by(change, trigger.pending_parts(with_counts=False)))
         is_idle = not firings.count_unfinished(change.store, change.tenant, record.uid)
         change.without_firings += [record.uid] if is_idle else []
     return [
@@ -76,10 +76,6 @@ def _awaiting(change: Change, trigger: CompiledTrigger, listener: Listener) -> l
     return list(held_by(change, [listener]))
 
 
-def _ending_in_firings(trigger: CompiledTrigger) -> list[Part]:
-    return [part for part in trigger.scopes.values() if part.pending_kind not in (None, "count")]
-
-
 def _stranded_parts(
     tocsin: Tocsin, change: Change, earlier: CompiledTrigger, later: CompiledTrigger
 ) -> list[Part]:
@@ -88,7 +84,7 @@ def _stranded_parts(
 
     old, new = earlier.spec, later.spec
     is_stranded = old.target != new.target and not is_active(new) and is_active(old)
-    return _ending_in_firings(earlier) if is_stranded else []
+    return earlier.pending_parts(with_counts=False) if is_stranded else []
 
 
 def _decide_what_it_watched(
