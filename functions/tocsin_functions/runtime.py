@@ -1,16 +1,16 @@
 """What each handler builds once, when its function starts."""
 
 import gc
+import json
 import os
 
-import msgspec
 from aws_lambda_powertools import Logger
 
 from tocsin.model.settings import Settings
 from tocsin.service.context import Tocsin
 
 _NEW_OBJECTS_BETWEEN_COLLECTIONS = 10_000
-_encode_line = msgspec.json.Encoder(enc_hook=str).encode
+_encoder = json.JSONEncoder(default=str, separators=(",", ":"), ensure_ascii=False)
 
 
 def start() -> tuple[Tocsin, Logger]:
@@ -18,12 +18,17 @@ def start() -> tuple[Tocsin, Logger]:
     logger = Logger(
         service="tocsin",
         utc=True,
-        json_serializer=lambda line: _encode_line(line).decode(),
+        json_serializer=_as_line,
         json_deserializer=str,  # Or each message is first tried as JSON, and none is.
     )
     tocsin = Tocsin.of(Settings.from_environment(os.environ))
     collect_garbage_seldom()
     return tocsin, logger
+
+
+def _as_line(fields: object) -> str:
+    """Half of a surrogate pair, which an error may quote, would lose the whole line."""
+    return _encoder.encode(fields).encode(errors="replace").decode()
 
 
 def collect_garbage_seldom() -> None:
