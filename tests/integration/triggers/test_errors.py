@@ -54,6 +54,28 @@ def test_only_the_start_of_a_later_event_clears_it(system):
     assert last_error(system) is None
 
 
+def test_an_earlier_events_success_leaves_a_failed_runs_error(system):
+    system.trigger()
+    system.emit(), system.emit()
+    system.dispatch()
+    earlier, later = system.executions()
+    system.finish(later, "FAILED", error="Boom")
+    system.finish(earlier)
+    assert last_error(system) == "Boom"
+    system.emit()
+    system.dispatch()
+    assert last_error(system) is None
+
+
+def test_an_earlier_events_start_leaves_the_error_of_a_firing_that_was_made_dead(system):
+    system.trigger(input_mapping={"one": "{{data.text}}", "two": "{{data.text}}"})
+    system.emit(data={"text": "short"}), system.emit(data={"text": "x" * 150_000})
+    system.dispatch()
+    started, dead = system.firings()
+    assert (dead["status"], started["status"]) == ("dead", "started")
+    assert last_error(system) == dead["error"]
+
+
 @pytest.mark.parametrize(
     "stage",
     [

@@ -6,7 +6,7 @@
 local function add_firings(firings)
   if #firings == 0 then return end
   local order = call('HINCRBY', key.meta, 'order', #firings) - #firings
-  local inputs, log, queue, queued, fired, errors, keyed, dead = {}, {}, {}, {}, {}, {}, {}, {}
+  local inputs, log, queue, queued, fired, last_dead, keyed, dead = {}, {}, {}, {}, {}, {}, {}, {}
   local added, bytes, has_pauses = 0, 0, call('EXISTS', key.paused_triggers) == 1
   for _, firing in ipairs(firings) do
     local id, record, input, target, trigger, reason, must_decode = unpack(firing, 1, 7)
@@ -36,7 +36,8 @@ local function add_firings(firings)
         queue[#queue + 1] = target .. NEEDS_SLOT .. place_of(order + added, id)
         queued[target] = (queued[target] or 0) + 1
       end
-      if trigger then fired[trigger], errors[trigger] = now, reason or errors[trigger] end
+      if trigger then fired[trigger] = now end
+      if trigger and reason then last_dead[trigger] = record end
     end
   end
   if added == 0 then return end
@@ -50,7 +51,10 @@ local function add_firings(firings)
     mark_ready(target)
   end
   set_fields(key.last_fired, fired)
-  set_fields(key.last_errors, errors)
+  for _, record in pairs(last_dead) do
+    local firing = cjson.decode(record)
+    note_error(firing, firing.error)
+  end
   for _, trigger in ipairs(dead) do count_ending(trigger, 'dead') end
   for _, firing in ipairs(keyed) do
     call('ZADD', key.unfinished, 0, unfinished_entry(firing))

@@ -62,6 +62,9 @@ local function note_error(firing, reason)
     return
   elseif reason then
     call('HSET', key.last_errors, firing.trigger_uid, reason)
+    if firing.event_position and not has_later_error(firing) then
+      call('HSET', key.error_positions, firing.trigger_uid, firing.event_position)
+    end
   elseif not has_later_error(firing) then
     call('HDEL', key.last_errors, firing.trigger_uid)
     call('HDEL', key.error_positions, firing.trigger_uid)
