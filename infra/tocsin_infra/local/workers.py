@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import Any
 
+from tocsin.model.json import without_half_characters
 from tocsin_infra.local.event_loop import event_loop, wait_for
 from tocsin_infra.local.processes import Launcher
 
@@ -99,12 +100,13 @@ class Worker:
         assert self._streams
         try:
             async with asyncio.timeout(timeout_seconds):
-                reply = json.loads(await self._streams[0].readuntil(b"\n"))
+                line = await self._streams[0].readuntil(b"\n")
         except TimeoutError:
             self.close()
             raise FunctionError(TIMED_OUT, f"no answer in {timeout_seconds:g} s") from None
         except (OSError, EOFError):
             raise self._ended() from None
+        reply = json.loads(without_half_characters(line))
         if "error" in reply:
             raise FunctionError(reply["error"]["errorType"], reply["error"]["errorMessage"])
         return reply["result"]

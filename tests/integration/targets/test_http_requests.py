@@ -108,6 +108,7 @@ def test_an_empty_or_dotted_value_is_fine_where_it_is_not_a_whole_segment(system
     ("given", "status", "said"),
     [
         (json_answer({"ok": True, "more": "x" * 100_000}), "delivered", None),
+        (answer(200, rb'{"ok": true, "cut": "\ud83d"}'), "delivered", None),
         (json_answer({"ok": True}, 202), "dead", "HTTP 202: success is false"),
         (json_answer({"ok": False, "error": "no_channel"}), "dead", '"error": "no_channel"'),
         (answer(200, b"<html>"), "dead", "success could not be judged"),

@@ -15,6 +15,8 @@ import os, pathlib, time
 def handler(event, context):
     if event == "raise":
         raise KeyError("missing")
+    if event == "cut":
+        raise ValueError("🔔 \\ud83d")
     if event == "exit":
         os._exit(3)
     if isinstance(event, dict):
@@ -49,6 +51,11 @@ def test_a_worker_stays_warm_even_after_its_handler_raised(function):
     with pytest.raises(FunctionError, match="KeyError: 'missing'"):
         function.invoke("f", "raise")
     assert function.invoke("f", None) == first
+
+
+def test_half_of_a_character_in_an_error_is_replaced(function):
+    with pytest.raises(FunctionError, match=r"^ValueError: 🔔 \ufffd$"):
+        function.invoke("f", "cut")
 
 
 def test_a_worker_that_dies_is_replaced(function):

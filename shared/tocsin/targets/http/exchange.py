@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from typing import NamedTuple, Protocol
 
 from tocsin.model.errors import TocsinError
-from tocsin.model.json import Json, parse
+from tocsin.model.json import Json, parse, without_half_characters
 from tocsin.targets.http.urls import Origin
 
 _DEEPEST_ANSWER = 64
@@ -35,7 +35,7 @@ class Answer(NamedTuple):
     def value(self) -> Json:
         """The body's JSON, or its text if it is not JSON."""
         try:
-            return parse(self.body, _DEEPEST_ANSWER)
+            return parse(without_half_characters(self.body), _DEEPEST_ANSWER)
         except TocsinError:
             return self.text
 
