@@ -83,5 +83,7 @@ class GatewayServer:
         try:
             return gateway.to_reply(await self._invoke(function, event))
         except FunctionError as error:
-            status = 503 if self._is_closed or error.kind == TIMED_OUT else 500
+            if self._is_closed:
+                return gateway.refusal(503, "Tocsin is stopping.")
+            status = 503 if error.kind == TIMED_OUT else 500
             return gateway.refusal(status, f"The {function} function failed ({error.kind}).")

@@ -34,10 +34,14 @@ def functions():
 
 
 @pytest.fixture
-def client(functions):
+def server(functions):
+    return GatewayServer(functions)
+
+
+@pytest.fixture
+def client(server):
     listener = socket.create_server(("127.0.0.1", 0))
     url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-    server = GatewayServer(functions)
     server.serve(listener)
     with httpx.Client(base_url=url, trust_env=False) as client:
         yield client
@@ -161,3 +165,10 @@ def test_a_failed_function_gives_a_problem_without_its_message(client, functions
     response = client.get("/healthz")
     assert response.status_code == json.loads(response.text)["status"] == status
     assert "a-secret" not in response.text
+
+
+def test_a_request_during_the_stop_is_told_so(client, server, functions):
+    functions.answer = FunctionError("Runtime.ExitError", "ended")
+    server.close()
+    answer = client.post("/api/events")
+    assert (answer.status_code, answer.json()["detail"]) == (503, "Tocsin is stopping.")
