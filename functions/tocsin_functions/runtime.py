@@ -9,7 +9,8 @@ from aws_lambda_powertools import Logger
 from tocsin.model.settings import Settings
 from tocsin.service.context import Tocsin
 
-_NEW_OBJECTS_BETWEEN_COLLECTIONS = 10_000
+# The young are collected a fourteenth as often as by default, and the old about as often.
+_COLLECTION_THRESHOLDS = 10_000, 2, 2
 _encoder = json.JSONEncoder(default=str, separators=(",", ":"), ensure_ascii=False)
 
 
@@ -35,4 +36,4 @@ def collect_garbage_seldom() -> None:
     """A batch of events is thousands of objects, and no cycles. By default it would be searched
     for cycles several times, and now and then so would all that has been imported."""
     gc.freeze()
-    gc.set_threshold(_NEW_OBJECTS_BETWEEN_COLLECTIONS)
+    gc.set_threshold(*_COLLECTION_THRESHOLDS)
