@@ -9,7 +9,8 @@ from tests.bench.slices import SLICE, SlicedBacklog
 from tests.bench.timing import alternate
 
 EVENTS = 20_000
-ROUNDS = 40
+ROUNDS = 240
+"""A slow spell of the machine can last 10 s, and does not slow both sides alike."""
 
 
 class BareConsumer:

@@ -15,7 +15,7 @@ from tests.support.system import OPERATOR_KEY, gateway_event
 
 FLOOD = 25_000
 ROUNDS = 11
-PER_SECOND = 25
+PER_SECOND, SECONDS = 25, 4
 
 
 def flood(tenant: str) -> None:
@@ -31,7 +31,7 @@ def flood(tenant: str) -> None:
 
 
 def usual_latency(shop: Shop) -> float:
-    return median(shop.latencies(2 * PER_SECOND, PER_SECOND))
+    return median(shop.latencies(SECONDS * PER_SECOND, PER_SECOND))
 
 
 def during_flood(rig: Rig, shop: Shop, tenant: str) -> float:

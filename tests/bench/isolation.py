@@ -9,7 +9,8 @@ from tocsin_functions.runtime import collect_garbage_seldom
 
 
 def run_alone(name: str) -> list[Figure]:
-    with ProcessPoolExecutor(1, get_context("spawn")) as process:
+    # DuckDB would take a spawned process for an interactive one, and draw progress bars.
+    with ProcessPoolExecutor(1, get_context("fork")) as process:
         return process.submit(_as_a_function_would, name).result()
 
 

@@ -4,6 +4,8 @@ import os
 import pickle
 import subprocess
 import sys
+from collections import defaultdict
+from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
 from statistics import median
@@ -14,7 +16,8 @@ from tests.bench.processes import ROOT
 from tests.bench.shop import Shop, open_shop
 from tests.bench.timing import alternate
 
-ROUNDS = 21
+STARTS, ROUNDS = 5, 6
+"""A server's speed differs from one start to the next, so all are started several times."""
 EVENTS = {"Tocsin": 600, "Restate": 600, "DBOS": 150, "a bare relay": 600}
 UNHURRIED = 25
 # PostgreSQL does not run as root, so root keeps its other users.
@@ -26,21 +29,24 @@ def latency(shop: Shop) -> float:
     return median(shop.latencies(UNHURRIED, UNHURRIED))
 
 
+def take_turns(shops: dict[str, Shop], samples: dict[str, list[float]], work: Callable) -> None:
+    turns = (partial(work, shop, EVENTS[name]) for name, shop in shops.items())
+    for name, taken in zip(shops, alternate(ROUNDS, *turns), strict=True):
+        samples[name] += taken
+
+
 def measure(*, with_restate: bool) -> list[Figure]:
     sides = {"Tocsin": partial(open_shop, to_http=True), "Restate": servers.restate}
     sides |= {"DBOS": servers.dbos, "a bare relay": servers.relay}
     if not with_restate:
         del sides["Restate"]
-    with ExitStack() as opened:
-        shops = {name: opened.enter_context(side()) for name, side in sides.items()}
-
-        def in_turns(work):
-            turns = (partial(work, shop, EVENTS[name]) for name, shop in shops.items())
-            return dict(zip(shops, alternate(ROUNDS, *turns), strict=True))
-
-        singly = in_turns(lambda shop, events: shop.rate(events, 1))
-        batched = in_turns(lambda shop, events: shop.rate(events, 50))
-        latencies = in_turns(lambda shop, _: latency(shop))
+    singly, batched, latencies = (defaultdict(list) for _ in range(3))
+    for _ in range(STARTS):
+        with ExitStack() as opened:
+            shops = {name: opened.enter_context(side()) for name, side in sides.items()}
+            take_turns(shops, singly, lambda shop, events: shop.rate(events, 1))
+            take_turns(shops, batched, lambda shop, events: shop.rate(events, 50))
+            take_turns(shops, latencies, lambda shop, _: latency(shop))
 
     def beside(peer, one=None, fifty=None, wait=None):
         def ours_and_theirs(samples):
