@@ -16,8 +16,8 @@ local FIELD_OVERHEAD_BYTES = 200
 local BUCKET_GROWTH = 1.1
 local MOST_DROPPED_FOR_ROOM = 1000
 
-local function field_bytes(text)
-  return text and #text + FIELD_OVERHEAD_BYTES or 0
+local function field_bytes(length)
+  return length > 0 and length + FIELD_OVERHEAD_BYTES or 0
 end
 
 local function count_stats_bytes(growth)
@@ -37,7 +37,7 @@ local function rewrite(field, change)
   change(value)
   local new = cjson.encode(value)
   call('HSET', key.stats, field, new)
-  return field_bytes(new) - field_bytes(old)
+  return field_bytes(#new) - field_bytes(old and #old or 0)
 end
 
 local function add_to_block(name, index, period, length, in_a_block, counts)
@@ -82,7 +82,7 @@ local function add_stats(rows)
       open.hour, open.counts = hour, counts
     end
     changed[uid] = cjson.encode(open)
-    growth = growth + field_bytes(changed[uid]) - field_bytes(old)
+    growth = growth + field_bytes(#changed[uid]) - field_bytes(old and #old or 0)
   end
   set_fields(key.stats, changed)
   count_stats_bytes(growth)
@@ -103,7 +103,9 @@ end
 
 local function forget_stats(fields)
   local freed = 0
-  for _, text in pairs(get_fields(key.stats, fields)) do freed = freed + field_bytes(text) end
+  for _, field in ipairs(fields) do
+    freed = freed + field_bytes(call('HSTRLEN', key.stats, field))
+  end
   call_in_chunks('HDEL', key.stats, fields)
   call_in_chunks('ZREM', key.stats_hours, fields)
   call_in_chunks('ZREM', key.stats_days, fields)
