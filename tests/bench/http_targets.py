@@ -78,7 +78,8 @@ def shop_beside(hanging: int) -> Iterator[Callable[[], float]]:
         rig.accept("hooks", orders(hanging, accounts=1))
         until(lambda: rig.queued(["hooks"]) == hanging)
         yield lambda: start_delay(rig, aws)
-        assert calls_received(url) >= min(hanging, LEAST_IN_FLIGHT)
+        calls = calls_received(url)
+        assert calls >= LEAST_IN_FLIGHT if hanging else calls == 0
         assert rig.queued(["hooks"]) == hanging
 
 
