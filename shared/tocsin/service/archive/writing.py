@@ -10,6 +10,7 @@ from operator import itemgetter
 
 from tocsin.archive import layout, lines
 from tocsin.archive.files import Files
+from tocsin.computing import giving_way
 from tocsin.model import position
 from tocsin.model.erasure import is_stub
 from tocsin.model.position import Position
@@ -52,7 +53,7 @@ class Writer:
         texts = log_texts.read_range(store, tenant, after, through)
         of_events = [
             (at, lines.event_line(at, text, verdicts[at].values() if at in verdicts else ()))
-            for at, text in texts
+            for at, text in giving_way(texts)
         ]
         del texts
         self._write_by_day("events", of_events)
@@ -77,7 +78,7 @@ class Writer:
             some = finished[count : count + _FIRINGS_AT_ONCE]
             read = firings.read(self.tocsin.store, self.tenant, [one for one, _ in some])
             count += len(read)
-            for (_, time), stored in zip(some, read, strict=False):
+            for (_, time), stored in giving_way(zip(some, read, strict=False)):
                 if stored and stored.record.status not in ("queued", "started"):
                     line = lines.firing_line(firing_view.show(stored), stored.record, time)
                     of_firings.append((f"{time}-0", line))

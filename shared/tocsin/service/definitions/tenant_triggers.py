@@ -6,6 +6,7 @@ from contextlib import contextmanager
 from sys import intern
 from typing import Any
 
+from tocsin.computing import giving_way
 from tocsin.engine.index import TriggerIndex
 from tocsin.model.errors import InvalidError
 from tocsin.model.settings import KIB
@@ -48,7 +49,7 @@ class TenantTriggers:
         for name in set(self._sources) if names is None else names:
             if self._sources.get(name) != sources.get(name):
                 self._remove(tocsin, name)
-        for name, source in sources.items():
+        for name, source in giving_way(sources.items()):
             if name not in self._sources:
                 self._add(tocsin, name, source)
         self.version = version

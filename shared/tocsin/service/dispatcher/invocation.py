@@ -7,10 +7,10 @@ from collections.abc import Callable
 from contextlib import nullcontext
 from secrets import token_hex
 
+from tocsin.computing import computing
 from tocsin.model.errors import ConflictError, OtherFormatError, UnavailableError
 from tocsin.model.time import SECOND, Millis
 from tocsin.service.context import Tocsin
-from tocsin.service.dispatcher.computing import computing
 from tocsin.service.dispatcher.due_tenants import DueTenants
 from tocsin.service.dispatcher.launcher import Launcher
 from tocsin.service.dispatcher.pace import Pace

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 
 from tocsin.archive import lines
 from tocsin.archive.files import Files
+from tocsin.computing import giving_way
 from tocsin.engine.erasure.findings import Survey
 from tocsin.engine.erasure.records import Eraser
 from tocsin.model.json import JsonObject, decode
@@ -41,7 +42,7 @@ def rewritten(files: Files, name: str, eraser: Eraser) -> tuple[list[str] | None
     found, is_damaged = _read(files, name)
     if not eraser.concerns("\n".join(found)):
         return None, is_damaged
-    new = [erase_line(line, eraser) for line in found]
+    new = [erase_line(line, eraser) for line in giving_way(found)]
     return (None if new == found else new), is_damaged
 
 
@@ -63,7 +64,7 @@ def _picked(store: Store, files: Files, tenant: str, name: str, picks: Picks) ->
     found, is_damaged = _read(files, name)
     if is_damaged:
         damage.confirm(store, files, tenant, [name])
-    return filter(picks, found if picks("\n".join(found)) else ())
+    return filter(picks, giving_way(found) if picks("\n".join(found)) else ())
 
 
 def _read(files: Files, name: str) -> tuple[list[str], bool]:

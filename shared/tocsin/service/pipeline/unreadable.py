@@ -8,6 +8,7 @@ from dataclasses import replace
 
 from msgspec import structs
 
+from tocsin.computing import giving_way_when_read
 from tocsin.engine.admission import admit
 from tocsin.engine.decide import FOREVER, Batch, Bookmark, Progress, decide
 from tocsin.engine.decisions import NewFiring
@@ -86,7 +87,8 @@ def _decide_batch(
 ) -> list[NewFiring]:
     store, events = tocsin.store, missed.next_batch()
     bookmark = Bookmark(*decode(place.bookmark)) if place.bookmark else Bookmark()
-    batch = Batch(events, bookmark=bookmark, stopwatch=store.stopwatch, is_replay=True)
+    stopwatch = giving_way_when_read(store.stopwatch)
+    batch = Batch(events, bookmark=bookmark, stopwatch=stopwatch, is_replay=True)
     if events and (names := list(entry.trigger.scopes)):
         due = scopes.fetch_due(store, snapshot.tenant, names, position.arrival(batch.place(-1)))
         snapshot.state.absorb(due)

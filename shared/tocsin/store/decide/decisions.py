@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from secrets import randbelow, token_hex
 from typing import NamedTuple
 
+from tocsin.computing import giving_way, giving_way_when_read
 from tocsin.engine.decide import FOREVER, Batch, Bookmark, Progress
 from tocsin.engine.decisions import Decisions, Failure
 from tocsin.engine.own_events import place_of, timer_position
@@ -91,13 +92,14 @@ def read(store: Store, tenant: str, *, insist: bool, most: int = BATCH_EVENTS) -
     if timers and (complete or texts):
         horizon = complete or position.arrival(decode(texts[-1])["position"])
         known_until = _load_timers(store, tenant, timers, horizon, state)
+    events = list(map(decode, giving_way(texts)))
     return Snapshot(
         tenant=tenant,
         now=now,
         revision=revision,
         definitions_version=version,
         cursor=cursor,
-        batch=Batch(list(map(decode, texts)), complete, known_until, bookmark, store.stopwatch),
+        batch=Batch(events, complete, known_until, bookmark, giving_way_when_read(store.stopwatch)),
         texts=texts,
         state=state,
         overdue_waits=waits,

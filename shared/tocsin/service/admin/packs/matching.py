@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from msgspec.structs import replace
 
+from tocsin.computing import giving_way
 from tocsin.engine.state import digest
 from tocsin.model.access import Caller
 from tocsin.model.errors import ConflictError, InvalidError, PendingWorkError, TooLargeError
@@ -82,7 +83,7 @@ class Matcher:
         for _, before in differing:
             for token in getattr(before, "reserved", ()):
                 self.change.reserve(token, None)
-        for item, before in differing:
+        for item, before in giving_way(differing):
             with self._noting(item.section, item.name, item.place):
                 self._save(item, before)
                 self._mark(item)
