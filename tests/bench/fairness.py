@@ -14,8 +14,9 @@ from tests.support.dev import until
 from tests.support.system import OPERATOR_KEY, gateway_event
 
 FLOOD = 25_000
-ROUNDS = 11
-PER_SECOND, SECONDS = 25, 4
+STARTS, ROUNDS = 5, 4
+"""A server's speed differs from one start to the next, so it is started several times."""
+PER_SECOND, SECONDS_IDLE, SECONDS_LAUNCHING = 25, 2, 4
 
 
 def flood(tenant: str) -> None:
@@ -30,8 +31,8 @@ def flood(tenant: str) -> None:
         assert answer["statusCode"] == 202, answer
 
 
-def usual_latency(shop: Shop) -> float:
-    return median(shop.latencies(SECONDS * PER_SECOND, PER_SECOND))
+def latency_over(seconds: int, shop: Shop) -> float:
+    return median(shop.latencies(seconds * PER_SECOND, PER_SECOND))
 
 
 def during_flood(rig: Rig, shop: Shop, tenant: str) -> float:
@@ -50,7 +51,7 @@ def during_flood(rig: Rig, shop: Shop, tenant: str) -> float:
 
 def during_launching(rig: Rig, shop: Shop, tenant: str) -> float:
     """Then the flood is stopped, so that the next round begins idle."""
-    latency = usual_latency(shop)
+    latency = latency_over(SECONDS_LAUNCHING, shop)
     assert rig.queued([tenant])
     rig.pause_target(tenant)
     return latency
@@ -63,12 +64,13 @@ def beside_idle(phase: str, latencies: list[float], idle: list[float]) -> Figure
 
 def run() -> list[Figure]:
     idle, arriving, launching = [], [], []
-    with new_rig() as rig, open_shop("--redis-url", rig.url) as shop:
-        for tenant in (f"flood-{number}" for number in range(ROUNDS)):
-            rig.trigger(tenant, **trigger_for(0))
-            idle.append(usual_latency(shop))
-            arriving.append(during_flood(rig, shop, tenant))
-            launching.append(during_launching(rig, shop, tenant))
+    for _ in range(STARTS):
+        with new_rig() as rig, open_shop("--redis-url", rig.url) as shop:
+            for tenant in (f"flood-{number}" for number in range(ROUNDS)):
+                rig.trigger(tenant, **trigger_for(0))
+                idle.append(latency_over(SECONDS_IDLE, shop))
+                arriving.append(during_flood(rig, shop, tenant))
+                launching.append(during_launching(rig, shop, tenant))
     return [beside_idle("arriving", arriving, idle), beside_idle("launching", launching, idle)]
 
 

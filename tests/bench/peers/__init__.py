@@ -16,22 +16,26 @@ from tests.bench.processes import ROOT
 from tests.bench.shop import Shop, open_shop
 from tests.bench.timing import alternate
 
-STARTS, ROUNDS = 5, 6
+STARTS, ROUNDS = 8, 4
 """A server's speed differs from one start to the next, so all are started several times."""
-EVENTS = {"Tocsin": 600, "Restate": 600, "DBOS": 150, "a bare relay": 600}
-UNHURRIED = 25
+SINGLY = {"Tocsin": 600, "Restate": 600, "DBOS": 150, "a bare relay": 1_000}
+BATCHED = {"Tocsin": 1_600, "Restate": 1_600, "DBOS": 200}
+"""The events of a round: about a second's worth, or its start and end would decide the rate."""
+UNHURRIED = dict.fromkeys(BATCHED, 20)
 # PostgreSQL does not run as root, so root keeps its other users.
 UNSHARE = ["unshare", "--net", *(["--map-current-user", "--keep-caps"] if os.geteuid() else [])]
 
 
-def latency(shop: Shop) -> float:
+def latency(shop: Shop, events: int) -> float:
     """At a pace that none has to queue for."""
-    return median(shop.latencies(UNHURRIED, UNHURRIED))
+    return median(shop.latencies(events, per_second=25))
 
 
-def take_turns(shops: dict[str, Shop], samples: dict[str, list[float]], work: Callable) -> None:
-    turns = (partial(work, shop, EVENTS[name]) for name, shop in shops.items())
-    for name, taken in zip(shops, alternate(ROUNDS, *turns), strict=True):
+def take_turns(
+    shops: dict[str, Shop], events: dict[str, int], samples: dict[str, list[float]], work: Callable
+) -> None:
+    turns = {name: partial(work, shops[name], events[name]) for name in shops if name in events}
+    for name, taken in zip(turns, alternate(ROUNDS, *turns.values()), strict=True):
         samples[name] += taken
 
 
@@ -44,23 +48,24 @@ def measure(*, with_restate: bool) -> list[Figure]:
     for _ in range(STARTS):
         with ExitStack() as opened:
             shops = {name: opened.enter_context(side()) for name, side in sides.items()}
-            take_turns(shops, singly, lambda shop, events: shop.rate(events, 1))
-            take_turns(shops, batched, lambda shop, events: shop.rate(events, 50))
-            take_turns(shops, latencies, lambda shop, _: latency(shop))
+            take_turns(shops, SINGLY, singly, lambda shop, events: shop.rate(events, 1))
+            take_turns(shops, BATCHED, batched, lambda shop, events: shop.rate(events, 50))
+            take_turns(shops, UNHURRIED, latencies, latency)
+
+    def rate(peer, at_once, samples, target=None):
+        name = f"Rate, {at_once} to a request / {peer}"
+        return rates_compared(name, samples["Tocsin"], samples[peer], at_least=target)
 
     def beside(peer, one=None, fifty=None, wait=None):
-        def ours_and_theirs(samples):
-            return samples["Tocsin"], samples[peer]
-
-        rate = "Rate, {} to a request / " + peer
+        name = f"Median latency / {peer}"
         return [
-            rates_compared(rate.format("one"), *ours_and_theirs(singly), at_least=one),
-            rates_compared(rate.format(50), *ours_and_theirs(batched), at_least=fifty),
-            times_compared(f"Median latency / {peer}", *ours_and_theirs(latencies), at_most=wait),
+            rate(peer, "one", singly, one),
+            rate(peer, 50, batched, fifty),
+            times_compared(name, latencies["Tocsin"], latencies[peer], at_most=wait),
         ]
 
     figures = beside("Restate", 1.1, 1.5, 0.9) if with_restate else []
-    return [*figures, *beside("DBOS"), beside("a bare relay", 0.5)[0]]
+    return [*figures, *beside("DBOS"), rate("a bare relay", "one", singly, 0.5)]
 
 
 def run() -> list[Figure]:
