@@ -18,6 +18,7 @@ from tests.support.packs import (
 )
 from tests.support.system import TRIGGERS
 from tocsin.model.errors import UnavailableError
+from tocsin.service.admin import pending_work
 from tocsin.service.admin.packs import rolling_out
 from tocsin.store import definitions
 
@@ -249,6 +250,23 @@ def test_a_tenant_that_cannot_be_reached_is_tried_for_a_minute(system, monkeypat
     assert system.get(path)["done"] == 0
     system.run(2)
     assert (system.get(path)["status"], versions(system)) == ("failed", {stuck: 1, fine: 2})
+
+
+@pytest.mark.parametrize(("catches_up", "version"), [(True, 2), (False, 1)])
+def test_a_rename_waits_a_minute_for_a_tenants_backlog(system, monkeypatch, catches_up, version):
+    save(system, trigger("old"))
+    [tenant] = sign_up(system, 1)
+    save(system, trigger("new"))
+    system.emit(tenant=tenant)
+    with monkeypatch.context() as flooded:
+        flooded.setattr(pending_work, "_SECONDS_FOR_THE_BACKLOG", 0)
+        flooded.setattr(pending_work, "decide_batch", lambda *_: 0)
+        path = start_rollout(system)
+        system.run(59, "rollout")
+        assert system.get(path)["done"] == 0
+        system.run(0 if catches_up else 2, "rollout")
+    system.run(2)
+    assert (versions(system), len(shared_inputs(system))) == ({tenant: version}, 1)
 
 
 class Killed(BaseException):

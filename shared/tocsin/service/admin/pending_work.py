@@ -13,6 +13,9 @@ from tocsin.store import definitions, log
 from tocsin.store.decide import scopes
 from tocsin.store.definitions import Change
 
+UNDECIDED = "may drop the work of events that are not decided yet"
+"""The one loss that passes by itself."""
+
 _SECONDS_FOR_THE_BACKLOG = 5
 
 
@@ -34,9 +37,7 @@ def decide_backlog(tocsin: Tocsin, tenant: str) -> list[str]:
             delay = decide_batch(tocsin, tenant)
         cursor = position.order(log.cursor(store, tenant))
         if delay not in (0, WAIT_FOR_PRIORITY) or cursor > last or time.monotonic() > stop_at:
-            return (
-                [] if cursor >= last else ["may drop the work of events that are not decided yet"]
-            )
+            return [] if cursor >= last else [UNDECIDED]
         time.sleep(delay / SECOND)
 
 

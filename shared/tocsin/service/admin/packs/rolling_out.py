@@ -25,6 +25,7 @@ from tocsin.service.admin.packs import contents
 from tocsin.service.admin.packs.installs import plan_version
 from tocsin.service.admin.packs.matching import Matcher
 from tocsin.service.admin.packs.rollouts import PREVIEWED_TENANTS
+from tocsin.service.admin.pending_work import UNDECIDED
 from tocsin.service.admin.replay.preview import preview
 from tocsin.service.context import Tocsin
 from tocsin.service.secrets import LostKeyError
@@ -80,19 +81,23 @@ class _Turn:
             try:
                 item.effects = self._bring(tenant, triggers)
             except PendingWorkError as error:
+                if any(loss.startswith(UNDECIDED) for loss in error.pending) and self._may_wait():
+                    return None
                 item.error, item.effects = str(error), error.pending
             if self._rollout.dry_run and has_previews:
                 self._add_previews(item, triggers)
         except TocsinError as error:
             will_pass = isinstance(error, UnavailableError) and not isinstance(error, LostKeyError)
-            store = self._tocsin.store
-            if will_pass and rollouts.held_up_for(store, self._progress.id) < _LONGEST_HOLD_UP:
+            if will_pass and self._may_wait():
                 return None
             item.error = str(error)
         except Exception:
             logger.exception("roll-out failed", extra={"tenant": tenant})
             item.error = "Tocsin failed. The cause is in its log."
         return item
+
+    def _may_wait(self) -> bool:
+        return rollouts.held_up_for(self._tocsin.store, self._progress.id) < _LONGEST_HOLD_UP
 
     def _bring(self, tenant: str, triggers: dict[str, JsonObject | None]) -> list[str]:
         """Returns the effects. Fills `triggers` with those that change, even if it then raises."""
