@@ -6,6 +6,7 @@ import pytest
 
 from tests.deploy.stage import TICK_SECONDS, Stage
 from tests.deploy.waiting import eventually
+from tocsin.service.context.waking import SECONDS_AFTER_A_FAILURE
 
 
 @pytest.fixture(scope="module")
@@ -36,9 +37,11 @@ def test_an_emit_wakes_the_dispatcher_and_a_lost_call_loses_no_work(lean, cloud,
     wait_until_resting(cloud, store)
     with cloud.denying("lean-emit", "lambda:InvokeFunction"):
         lean.emit("first", {})
+    calls_again_at = time.monotonic() + SECONDS_AFTER_A_FAILURE
     [warning] = cloud.logged("lean-emit", "dispatcher not woken")
     assert "AccessDenied" in warning["error"]
     wait_until_resting(cloud, store)
+    eventually(lambda: time.monotonic() > calls_again_at, "emit to call again", TICK_SECONDS)
     assert lean.status()["backlog"] == 1
 
     lean.emit("second", {})

@@ -3,6 +3,7 @@
 import threading
 import time
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 from tocsin.targets.failure import Kind, TargetError
@@ -49,10 +50,10 @@ class Ending(NamedTuple):
         return cls(execution["executionArn"], execution["status"], *details)
 
 
-def _real_client(service: str, region: str) -> Any:
+def _real_client(service: str, region: str, **patience: int) -> Any:
     from tocsin.targets.clients import new_client
 
-    return new_client(service, region, KEPT_CONNECTIONS)
+    return new_client(service, region, KEPT_CONNECTIONS, **patience)
 
 
 class Aws:
@@ -61,6 +62,11 @@ class Aws:
         self._clients: dict[Place, Any] = {}
         self._used_at: dict[Place, float] = {}
         self._lock = threading.Lock()
+
+    @classmethod
+    def impatient(cls) -> Self:
+        """For a call that a sender has to wait for, and that may be lost."""
+        return cls(partial(_real_client, seconds=1))
 
     def call(
         self, place: Place, operation: str, errors: Mapping[str, Kind], **parameters: Any

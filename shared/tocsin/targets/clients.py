@@ -6,10 +6,10 @@ import boto3
 from botocore.config import Config
 
 
-def new_client(service: str, region: str, connections: int) -> Any:
+def new_client(service: str, region: str, connections: int, seconds: int = 10) -> Any:
     config = Config(
-        connect_timeout=3,
-        read_timeout=10,
+        connect_timeout=min(3, seconds),
+        read_timeout=seconds,
         # The outbox retries, and must know of every attempt that may have got through.
         retries={"mode": "standard", "total_max_attempts": 1},
         max_pool_connections=connections,

@@ -4,6 +4,9 @@ import pytest
 
 from tocsin.service.dispatcher import invocation
 from tocsin.service.dispatcher.invocation import Invocation
+from tocsin.service.pipeline import launch
+from tocsin.store.keys import partition_of
+from tocsin.store.tenants import partitions
 
 MOST_POLLS = 20
 
@@ -25,3 +28,42 @@ def test_it_stays_only_for_what_is_due_within_a_minute(system, monkeypatch, lean
 
     running.work(60, after_poll, lean=lean)
     assert (len(polls) == MOST_POLLS) is stays
+
+
+def due_for_a_lean_dispatcher(system):
+    store, ahead = system.tocsin.store, partitions.LEAN_LOOK_AHEAD
+    poll = partitions.poll(store, partition_of("default"), "one", takes_over=True, ahead=ahead)
+    return [(one.work, one.delay) for one in poll.due]
+
+
+def deliver_one(system, **fields):
+    system.put("/api/admin/targets/work", {"url": "https://example.com/orders"}).expect(201)
+    system.trigger(**fields)
+    system.emit()
+    system.dispatch("decide")
+    # As in a dispatcher, whose claim is still open when it last looks at the outbox.
+    [call], _ = launch.claim(system.tocsin, "default", 1)
+    assert due_for_a_lean_dispatcher(system) == [("launch", 20_000)]
+    call()
+    assert "delivered" in system.statuses()
+
+
+def test_a_call_that_has_been_delivered_does_not_keep_it_up(system):
+    deliver_one(system)
+    assert due_for_a_lean_dispatcher(system) == []
+
+
+def test_a_delayed_firing_is_still_due_after_another_has_been_delivered(system):
+    system.trigger("later", delay={"seconds": 45})
+    deliver_one(system)
+    assert due_for_a_lean_dispatcher(system) == [("launch", 45_000)]
+
+
+def test_it_does_not_stay_up_to_wait_for_archiving(make_system, tmp_path):
+    system = make_system(archive_url=tmp_path.as_uri())
+    system.emit()
+    system.dispatch()
+    system.skip(90)
+    assert due_for_a_lean_dispatcher(system) == []
+    system.skip(30)
+    assert due_for_a_lean_dispatcher(system) == [("archive", 0)]

@@ -3,6 +3,7 @@
 import json
 
 import pytest
+from botocore.exceptions import ReadTimeoutError
 
 from tests.support.step_functions import aws_error
 from tocsin.service.dispatcher import invocation
@@ -41,6 +42,55 @@ def test_a_launch_by_hand_wakes_it_and_reading_does_not(system, wakings):
     system.firings()
     assert wakings == []
     system.post("/api/admin/targets/work/launch", {}).expect(202)
+    assert len(wakings) == 1
+
+
+@pytest.mark.parametrize(
+    ("method", "path", "body"),
+    [
+        ("POST", "/api/admin/erasures", {"value": "ada@example.com"}),
+        ("POST", "/api/admin/erasures", {"value": "ada@example.com", "dry_run": True}),
+        ("DELETE", "/api/admin/tenants/default", None),
+    ],
+)
+def test_an_erasure_wakes_it(system, wakings, method, path, body):
+    system.request(method, path, body).expect(202)
+    assert len(wakings) == 1
+
+
+def test_an_event_wakes_it_again_as_soon_as_the_run_that_was_called_for_can_have_ended(
+    system, wakings
+):
+    system.emit()
+    partitions.poll(system.tocsin.store, PARTITION, "one", takes_over=True, stays_for=2_000)
+    system.dispatch()
+    system.skip(2)
+    system.emit()
+    assert len(wakings) == 2
+
+
+def test_nobody_calls_again_while_it_is_starting(system, wakings):
+    for _ in range(5):
+        system.emit()
+        system.skip(0.9)
+    assert len(wakings) == 1
+
+
+def test_many_tenants_wake_each_worker_once(system, wakings):
+    for number in range(40):
+        system.emit(tenant=f"cus-{number}")
+    assert sorted(json.loads(call["Payload"])["worker"] for call in wakings) == [0, 1, 2, 3]
+
+
+def test_a_call_that_hangs_is_not_waited_for_again_for_each_tenant(system, wakings):
+    def hang(**call):
+        wakings.append(call)
+        system.skip(10)
+        raise ReadTimeoutError(endpoint_url="lambda")
+
+    system.aws.invoke = hang
+    for number in range(40):
+        system.emit(tenant=f"cus-{number}")
     assert len(wakings) == 1
 
 

@@ -8,7 +8,9 @@ from contextlib import closing
 import pytest
 
 from tests.support.receiver import Receiver, answer
-from tocsin.targets.aws import Aws
+from tocsin.model.settings import Settings
+from tocsin.service.context import Tocsin
+from tocsin.targets.aws import Aws, Place
 from tocsin.targets.clients import new_client
 from tocsin.targets.failure import TargetError
 from tocsin.targets.types import workflow
@@ -45,6 +47,12 @@ def test_an_events_trace_is_not_hidden_by_the_functions_own(states, aws):
     [got] = states.received
     assert json.loads(got.body)["traceHeader"] == "Root=1-a"
     assert "x-amzn-trace-id" not in got.headers
+
+
+def test_a_sender_waits_only_a_second_for_a_wake_up_call(states):
+    tocsin = Tocsin.of(Settings())
+    with closing(tocsin.aws_for_waking._client(Place("lambda", "eu-west-1"))) as client:
+        assert (client.meta.config.connect_timeout, client.meta.config.read_timeout) == (1, 1)
 
 
 def refusal(code):

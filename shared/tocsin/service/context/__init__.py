@@ -45,10 +45,11 @@ class Tocsin:
     tally: Tally = field(default_factory=Tally)
     starting_shared: set[str] = field(default_factory=set)
     """The tenants that are known to start shared targets."""
+    aws_for_waking: Aws | None = None
 
     def __post_init__(self) -> None:
         if arn := self.settings.resting_dispatcher:
-            waker = Waker(self.store, self.aws, arn, self.settings.workers)
+            waker = Waker(self.store, self.aws_for_waking or self.aws, arn, self.settings.workers)
             self.store.after_work_for = waker.after_work_for
 
     # `tenant_triggers` fills these two. Naming their types here would load the engine into the
@@ -67,4 +68,5 @@ class Tocsin:
 
     @classmethod
     def of(cls, settings: Settings) -> Self:
-        return cls(settings, Store(settings, lambda: reveal(settings.redis_password)), Aws())
+        store = Store(settings, lambda: reveal(settings.redis_password))
+        return cls(settings, store, Aws(), aws_for_waking=Aws.impatient())

@@ -25,7 +25,7 @@ logger = logging.getLogger(__name__)
 
 _POLL_SECONDS = 1.0
 _LISTEN_SECONDS = 0.25
-_IDLE_POLLS = 3
+_IDLE_POLLS = 1 + int(partitions.LEAN_STAY / SECOND / _POLL_SECONDS)
 _CHECKS_PER_SECOND = 8
 _MOST_CHECKS_AT_ONCE = 4
 # Several, so that one tenant's long batch or slow call does not keep the others waiting.

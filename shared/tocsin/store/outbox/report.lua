@@ -107,4 +107,5 @@ for _, wait in ipairs(args.waits) do
     call('ZREM', key.wait_starts, wait[1])
   end
 end
+if not args.claim then forget_ended_leases() end
 return claim_calls()

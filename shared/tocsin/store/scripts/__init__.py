@@ -103,8 +103,6 @@ def load_script(name: str) -> Script:
             code,
         ]
     )
-    may_make_work = "no-writes" not in shebang and not {"due_decide", "due_launch"}.isdisjoint(
-        names
-    )
+    may_make_work = "no-writes" not in shebang and any(one.startswith("due_") for one in names)
     sha = sha1(source.encode(), usedforsecurity=False).hexdigest()
     return Script(source, sha, names, may_make_work)

@@ -8,7 +8,11 @@ local left = (tonumber(call('HGET', key.dispatcher, 'awake_until')) or 0) - now
 -- Any more than that was written before the clock stepped back.
 if left > 0 and left <= TIME_TO_WAKE then return { 0, left } end
 
-local due = earlier(first_score(key.due_decide), first_score(key.due_launch))
-if not due or due > now + args.ahead then return { 0, 0 } end
+local function is_due(set, ahead)
+  return due_members(set, now + ahead, 1)[1]
+end
+local has_work = is_due(key.due_decide, args.ahead) or is_due(key.due_launch, args.ahead)
+  or is_due(key.due_rollout, args.ahead) or is_due(key.due_archive, args.archive_ahead)
+if not has_work then return { 0, 0 } end
 call('HSET', key.dispatcher, 'awake_until', now + TIME_TO_WAKE)
 return { 1, TIME_TO_WAKE }

@@ -10,6 +10,9 @@ Work = Literal["decide", "launch", "check", "archive", "rollout"]
 
 LOOK_AHEAD = 2 * SECOND
 LEAN_LOOK_AHEAD = MINUTE
+"""Not for archiving, which can wait for the next tick."""
+LEAN_STAY = 2 * SECOND
+"""A lean dispatcher goes on looking for this long after it starts, and after its last work."""
 
 
 class Due(NamedTuple):
@@ -47,6 +50,7 @@ def poll(
         invocation=invocation,
         takes_over=takes_over,
         ahead=ahead,
+        archive_ahead=LOOK_AHEAD,
         stays_for=stays_for,
     )
     if reply is None:
@@ -65,9 +69,14 @@ def poll(
 
 def claim_wake_up(store: Store, partition: int) -> tuple[bool, Millis]:
     """Whether the caller must wake a resting dispatcher, and for how long one is then awake."""
-    keys = store.partition_keys(partition)
-    must_wake, awake_for = store.run("claim_wake_up", keys, ahead=LEAN_LOOK_AHEAD)
-    return bool(must_wake), awake_for
+    must_wake, awake_for = store.run(
+        "claim_wake_up",
+        store.partition_keys(partition),
+        ahead=LEAN_LOOK_AHEAD,
+        archive_ahead=LOOK_AHEAD,
+    )
+    # One that has been called for may come at once, and be gone before that claim runs out.
+    return bool(must_wake), min(awake_for, LEAN_STAY)
 
 
 def memory_percent(store: Store, partition: int) -> int:

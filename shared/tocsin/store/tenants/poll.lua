@@ -30,12 +30,13 @@ elseif now - ran_at >= HEARTBEAT then
 end
 if args.stays_for > 0 then call('HSET', key.dispatcher, 'awake_until', now + args.stays_for) end
 
-local function due_soon(set)
-  return call('ZRANGE', set, '-inf', now + args.ahead, 'BYSCORE', 'LIMIT', 0, 1000, 'WITHSCORES')
+local function due_soon(set, ahead)
+  local latest = now + (ahead or args.ahead)
+  return call('ZRANGE', set, '-inf', latest, 'BYSCORE', 'LIMIT', 0, 1000, 'WITHSCORES')
 end
 local percent, is_fresh = memory_percent()
 return {
   now, is_fresh and percent, store_time - now, call('HDEL', key.dispatcher, 'has_refused'),
   due_soon(key.due_decide), due_soon(key.due_launch), due_soon(key.due_check),
-  due_soon(key.due_archive), due_soon(key.due_rollout),
+  due_soon(key.due_archive, args.archive_ahead), due_soon(key.due_rollout),
 }

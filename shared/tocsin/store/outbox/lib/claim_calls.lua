@@ -144,6 +144,17 @@ local function ready_due_attempts()
   end
 end
 
+-- For a script that ends claims and makes none. Left due at the end of their lease, the tenant
+-- would cost a claim that finds nothing, and keep a lean dispatcher from resting.
+local function forget_ended_leases()
+  if call('EXISTS', key.attempts, key.ready_targets, key.bulk_changes) > 0 then return end
+  local time
+  for _, zset in ipairs({ key.delayed, key.throttles, key.wait_starts, key.stops, key.reviews }) do
+    time = earlier(time, first_score(zset))
+  end
+  set_due(key.due_launch, time)
+end
+
 -- For the end of a script, which then wakes no launcher. False if nothing was asked for.
 local function claim_calls()
   -- Shared targets are kept in another partition, so the caller must bring their rules.
