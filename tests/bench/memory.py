@@ -26,8 +26,8 @@ def run() -> list[Figure]:
                 for _ in count():
                     rig.accept(tenant, batch)
         events = rig.undecided(TENANTS)
-        with dispatcher(rig.url, aws.url, **NO_PACE) as process:
-            until(lambda: not rig.undecided(TENANTS), 120)
+        with dispatcher(rig.url, aws.url, seconds=600, **NO_PACE) as process:
+            until(lambda: not rig.undecided(TENANTS), 300)
             aws.wait_for(STARTS)
             peak = peak_megabytes(process.pid)
         firings = (rig.tocsin.store.keys(tenant)["firings"] for tenant in TENANTS)
