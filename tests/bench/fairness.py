@@ -14,9 +14,9 @@ from tests.support.dev import until
 from tests.support.system import OPERATOR_KEY, gateway_event
 
 FLOOD = 25_000
-STARTS, ROUNDS = 5, 4
-"""A server's speed differs from one start to the next, so it is started several times."""
-PER_SECOND, SECONDS_IDLE, SECONDS_LAUNCHING = 25, 2, 4
+PER_SECOND, SECONDS_IDLE = 25, 4
+SECONDS_LAUNCHING = 16
+"""Long enough that the flood is archived meanwhile."""
 
 
 def flood(tenant: str) -> None:
@@ -49,12 +49,15 @@ def during_flood(rig: Rig, shop: Shop, tenant: str) -> float:
     return median(latencies)
 
 
-def during_launching(rig: Rig, shop: Shop, tenant: str) -> float:
-    """Then the flood is stopped, so that the next round begins idle."""
-    latency = latency_over(SECONDS_LAUNCHING, shop)
-    assert rig.queued([tenant])
-    rig.pause_target(tenant)
-    return latency
+def sample() -> tuple[float, float, float]:
+    """On a server of its own, which has no earlier flood to archive while it should be idle."""
+    with new_rig() as rig, open_shop("--redis-url", rig.url) as shop:
+        rig.trigger("flood", **trigger_for(0))
+        idle = latency_over(SECONDS_IDLE, shop)
+        arriving = during_flood(rig, shop, "flood")
+        launching = latency_over(SECONDS_LAUNCHING, shop)
+        assert rig.queued(["flood"])
+    return idle, arriving, launching
 
 
 def beside_idle(phase: str, latencies: list[float], idle: list[float]) -> Figure:
@@ -62,15 +65,8 @@ def beside_idle(phase: str, latencies: list[float], idle: list[float]) -> Figure
     return times_compared(name, latencies, idle, at_most=3)
 
 
-def run() -> list[Figure]:
-    idle, arriving, launching = [], [], []
-    for _ in range(STARTS):
-        with new_rig() as rig, open_shop("--redis-url", rig.url) as shop:
-            for tenant in (f"flood-{number}" for number in range(ROUNDS)):
-                rig.trigger(tenant, **trigger_for(0))
-                idle.append(latency_over(SECONDS_IDLE, shop))
-                arriving.append(during_flood(rig, shop, tenant))
-                launching.append(during_launching(rig, shop, tenant))
+def figures(samples: list[tuple[float, float, float]]) -> list[Figure]:
+    idle, arriving, launching = zip(*samples, strict=True)
     return [beside_idle("arriving", arriving, idle), beside_idle("launching", launching, idle)]
 
 

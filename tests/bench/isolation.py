@@ -4,17 +4,16 @@ from concurrent.futures import ProcessPoolExecutor
 from importlib import import_module
 from multiprocessing import get_context
 
-from tests.bench.figures import Figure
 from tocsin_functions.runtime import collect_garbage_seldom
 
 
-def run_alone(name: str) -> list[Figure]:
+def call_alone(benchmark: str, function: str, *arguments: object):
     # DuckDB would take a spawned process for an interactive one, and draw progress bars.
     with ProcessPoolExecutor(1, get_context("fork")) as process:
-        return process.submit(_as_a_function_would, name).result()
+        return process.submit(_as_lambda_would, benchmark, function, *arguments).result()
 
 
-def _as_a_function_would(name: str) -> list[Figure]:
-    benchmark = import_module(f"tests.bench.{name}")
+def _as_lambda_would(benchmark: str, function: str, *arguments: object):
+    module = import_module(f"tests.bench.{benchmark}")
     collect_garbage_seldom()
-    return benchmark.run()
+    return getattr(module, function)(*arguments)

@@ -13,13 +13,10 @@ import redis
 
 from tests.bench.timing import seconds
 from tests.support.redis_server import RedisServer
-from tocsin.model.access import Caller
 from tocsin.model.json import to_text
 from tocsin.model.records import TriggerRecord
 from tocsin.model.settings import Settings
 from tocsin.model.trigger import Trigger
-from tocsin.service.admin.edits import Edit
-from tocsin.service.admin.targets import changes as targets
 from tocsin.service.admin.triggers import changes
 from tocsin.service.context import Tocsin
 from tocsin.service.pipeline.accept import accept
@@ -53,10 +50,6 @@ class Rig:
         self.tocsin.store.format_of(keys)
         self.redis.hset(keys["triggers"], mapping=records)
         self.redis.hset(keys["meta"], "definitions", token_hex(8))
-
-    def pause_target(self, tenant: str) -> None:
-        caller = Caller(name="bench", tenant=tenant, roles=["admin"])
-        targets.save(self.tocsin, caller, "work", Edit({"is_paused": True}))
 
     def accept(self, tenant: str, events: Iterable[dict], at_once: int = 500) -> None:
         events = iter(events)

@@ -1,6 +1,7 @@
 """Sending requests. `http.client` leaves more of the processor to the server than httpx does."""
 
 import json
+import random
 import time
 from collections.abc import Callable, Iterable
 from concurrent.futures import ThreadPoolExecutor
@@ -50,7 +51,11 @@ class Client:
 def send_all(
     send: Callable[[object], object], items: Iterable, per_second: float = 0, threads: int = 8
 ) -> list[Sent]:
-    """At that pace, whether or not earlier ones have been answered; or as fast as they go."""
+    """At that pace, whether or not earlier ones have been answered; or as fast as they go.
+
+    Each is a little late, or a steady beat would always meet a server's own at the same point.
+    """
+    lateness = random.Random(0)
 
     def timed(item, at: float) -> Sent:
         began = time.monotonic()
@@ -61,7 +66,8 @@ def send_all(
         began, sending = time.monotonic(), []
         for count, item in enumerate(items):
             if per_second:
-                time.sleep(max(0, began + count / per_second - time.monotonic()))
+                due = began + (count + lateness.uniform(0, 1 / 3)) / per_second
+                time.sleep(max(0, due - time.monotonic()))
             # Stamped here, so that a wait for a free thread counts as latency.
             sending.append(pool.submit(timed, item, time.monotonic()))
     return [one.result() for one in sending]

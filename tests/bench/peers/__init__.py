@@ -4,7 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
-from collections import defaultdict
+import time
 from collections.abc import Callable
 from contextlib import ExitStack
 from functools import partial
@@ -16,14 +16,24 @@ from tests.bench.processes import ROOT
 from tests.bench.shop import Shop, open_shop
 from tests.bench.timing import alternate
 
-STARTS, ROUNDS = 8, 4
-"""A server's speed differs from one start to the next, so all are started several times."""
+Sample = dict[str, dict[str, list[float]]]
+"""The rounds of one start of all the servers, by work and by side."""
+
+ROUNDS = 4
 SINGLY = {"Tocsin": 600, "Restate": 600, "DBOS": 150, "a bare relay": 1_000}
 BATCHED = {"Tocsin": 1_600, "Restate": 1_600, "DBOS": 200}
 """The events of a round: about a second's worth, or its start and end would decide the rate."""
 UNHURRIED = dict.fromkeys(BATCHED, 20)
+SECONDS_TO_SETTLE = 0.3
+"""A side goes on recording after its last call, which would slow the side that comes next."""
 # PostgreSQL does not run as root, so root keeps its other users.
 UNSHARE = ["unshare", "--net", *(["--map-current-user", "--keep-caps"] if os.geteuid() else [])]
+
+
+def rate(shop: Shop, events: int, at_once: int) -> float:
+    reached = shop.rate(events, at_once)
+    time.sleep(SECONDS_TO_SETTLE)
+    return reached
 
 
 def latency(shop: Shop, events: int) -> float:
@@ -32,43 +42,27 @@ def latency(shop: Shop, events: int) -> float:
 
 
 def take_turns(
-    shops: dict[str, Shop], events: dict[str, int], samples: dict[str, list[float]], work: Callable
-) -> None:
+    shops: dict[str, Shop], events: dict[str, int], work: Callable[[Shop, int], float]
+) -> dict[str, list[float]]:
     turns = {name: partial(work, shops[name], events[name]) for name in shops if name in events}
-    for name, taken in zip(turns, alternate(ROUNDS, *turns.values()), strict=True):
-        samples[name] += taken
+    return dict(zip(turns, alternate(ROUNDS, *turns.values()), strict=True))
 
 
-def measure(*, with_restate: bool) -> list[Figure]:
+def measure(*, with_restate: bool) -> Sample:
     sides = {"Tocsin": partial(open_shop, to_http=True), "Restate": servers.restate}
     sides |= {"DBOS": servers.dbos, "a bare relay": servers.relay}
     if not with_restate:
         del sides["Restate"]
-    singly, batched, latencies = (defaultdict(list) for _ in range(3))
-    for _ in range(STARTS):
-        with ExitStack() as opened:
-            shops = {name: opened.enter_context(side()) for name, side in sides.items()}
-            take_turns(shops, SINGLY, singly, lambda shop, events: shop.rate(events, 1))
-            take_turns(shops, BATCHED, batched, lambda shop, events: shop.rate(events, 50))
-            take_turns(shops, UNHURRIED, latencies, latency)
-
-    def rate(peer, at_once, samples, target=None):
-        name = f"Rate, {at_once} to a request / {peer}"
-        return rates_compared(name, samples["Tocsin"], samples[peer], at_least=target)
-
-    def beside(peer, one=None, fifty=None, wait=None):
-        name = f"Median latency / {peer}"
-        return [
-            rate(peer, "one", singly, one),
-            rate(peer, 50, batched, fifty),
-            times_compared(name, latencies["Tocsin"], latencies[peer], at_most=wait),
-        ]
-
-    figures = beside("Restate", 1.1, 1.5, 0.9) if with_restate else []
-    return [*figures, *beside("DBOS"), rate("a bare relay", "one", singly, 0.5)]
+    with ExitStack() as opened:
+        shops = {name: opened.enter_context(side()) for name, side in sides.items()}
+        return {
+            "one": take_turns(shops, SINGLY, partial(rate, at_once=1)),
+            "50": take_turns(shops, BATCHED, partial(rate, at_once=50)),
+            "latency": take_turns(shops, UNHURRIED, latency),
+        }
 
 
-def run() -> list[Figure]:
+def sample() -> Sample:
     """All of them run in one network namespace, which has only loopback."""
     servers.install()
     if subprocess.run([*UNSHARE, "true"]).returncode != 0:
@@ -76,3 +70,23 @@ def run() -> list[Figure]:
         return measure(with_restate=False)
     command = [*UNSHARE, sys.executable, "-m", "tests.bench.peers.confined"]
     return pickle.loads(subprocess.check_output(command, cwd=ROOT))
+
+
+def figures(samples: list[Sample]) -> list[Figure]:
+    def rounds(work, peer):
+        sides = ("Tocsin", peer)
+        return [[taken for one in samples for taken in one[work][side]] for side in sides]
+
+    def rates(at_once, peer, target):
+        name = f"Rate, {at_once} to a request / {peer}"
+        return rates_compared(name, *rounds(at_once, peer), at_least=target)
+
+    def beside(peer, one=None, fifty=None, wait=None):
+        return [
+            rates("one", peer, one),
+            rates("50", peer, fifty),
+            times_compared(f"Median latency / {peer}", *rounds("latency", peer), at_most=wait),
+        ]
+
+    restate = beside("Restate", 1.1, 1.5, 0.9) if "Restate" in samples[0]["one"] else []
+    return [*restate, *beside("DBOS"), rates("one", "a bare relay", 0.5)]
