@@ -7,8 +7,9 @@ from typing import NamedTuple
 from tocsin.client import Client, NoAnswerError
 from tocsin.model.errors import StaleError, TocsinError
 from tocsin.model.json import Json
+from tocsin_cli.as_code import handovers
 from tocsin_cli.as_code.change import Change
-from tocsin_cli.as_code.kinds import TARGETS, WEBHOOKS
+from tocsin_cli.as_code.kinds import TARGETS, TRIGGERS, WEBHOOKS
 from tocsin_cli.as_code.manifest import Manifest, parse
 from tocsin_cli.as_code.plan import Plan, make_plan
 from tocsin_cli.as_code.variables import Variables
@@ -73,13 +74,16 @@ def prepare(
 
 
 def carry_out(client: Client, plan: Plan) -> Iterator[Change]:
-    """Makes the changes one by one, and yields each once it is made."""
-    for done, change in enumerate(plan.changes):
+    """Yields each change once it is made."""
+    for step in handovers.in_steps(plan.changes):
         try:
-            _make(client, change)
+            if len(step) == 1:
+                _make(client, *step)
+            else:
+                _make_together(client, step)
         except TocsinError as error:
-            raise _stopped(plan, done, error) from error
-        yield change
+            raise _stopped(plan, step, error) from error
+        yield from step
 
 
 def read_document(definitions: Definitions) -> Document:
@@ -138,12 +142,31 @@ def _replace(client: Client, change: Change) -> None:
             change.warnings.append("its secret was not received; `tocsin targets rotate` makes one")
 
 
-def _stopped(plan: Plan, done: int, error: TocsinError) -> ApplyError:
-    change = plan.changes[done]
+def _make_together(client: Client, step: list[Change]) -> None:
+    try:
+        views = client.triggers.change_together(
+            {change.name: None if change.after is None else change.body() for change in step},
+            if_match={change.name: change.etag for change in step},
+            drop_pending=any(change.drops_pending for change in step),
+        )
+    except StaleError:
+        # The same: the first try may have made them all.
+        saved = TRIGGERS.saved(client)
+        if any(saved.get(change.name) != change.after for change in step):
+            raise
+        return
+    by_name = {change.name: change for change in step}
+    for view in views:
+        by_name[view.name].warnings = view.warnings
+
+
+def _stopped(plan: Plan, step: list[Change], error: TocsinError) -> ApplyError:
+    change, done = step[0], plan.changes.index(step[0])
+    place = f"{change.place}, or a trigger that changes with it" if step[1:] else change.place
     is_stale = isinstance(error, StaleError)
     cause = "someone changed it meanwhile; --dry-run shows the difference" if is_stale else error
     lines = [
-        f"{change.place}: {cause}",
+        f"{place}: {cause}",
         f"Stopped after {done:,} of {len(plan.changes):,} changes. Apply again to make the rest.",
     ]
     if isinstance(error, NoAnswerError) and change.kind is WEBHOOKS and change.action == "create":

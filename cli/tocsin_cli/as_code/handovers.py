@@ -1,17 +1,21 @@
-"""What only one trigger may hold: a `key`, or a schedule.
+"""What a file can pass from one trigger to another, as a rename does: events, a key, a schedule.
 
-The API is the judge, and gives each as a token in a trigger's `exclusive`. It checks one trigger at
-a time, but a file changes several at once. So a file can clash with itself, and can hand a token
-from one trigger to another, as a rename does.
+Only one trigger may hold a key or a schedule. The API is the judge, and gives each as a token in a
+trigger's `exclusive`. It is asked about one trigger at a time, so a file can clash with itself.
 """
 
+import json
 from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
+from itertools import groupby
 
+from tocsin.model.trigger import MOST_CHANGED_TOGETHER
 from tocsin_cli.as_code.change import Change, of_kind
 from tocsin_cli.as_code.kinds import TRIGGERS
 from tocsin_cli.exits import CommandError
 
+_BYTES_IN_A_STEP = 1_000_000
+_BYTES_OF_AN_ETAG = 40
 _CLASHES = {
     "key": "key: is also the key of the trigger {}",
     "schedule": "schedule_config: the trigger {} has the same target, times, condition and input",
@@ -49,6 +53,28 @@ def in_order(held: Mapping[str, list[str]], changes: list[Change]) -> list[Chang
         names = " and ".join(sorted(change.name for change in cycle))
         cause = f"{names} swap their schedules or keys; apply that in two steps"
         raise CommandError(f"{cycle[0].place}: {cause}") from error
+
+
+def in_steps(changes: list[Change]) -> Iterator[list[Change]]:
+    """Triggers change together, or an event between two changes could reach both or neither."""
+    for kind, group in groupby(changes, lambda change: change.kind):
+        run = list(group)
+        if kind is TRIGGERS and any(change.before for change in run):
+            yield from _as_many_as_fit(run)
+        else:
+            yield from ([change] for change in run)
+
+
+def _as_many_as_fit(changes: list[Change]) -> Iterator[list[Change]]:
+    step, total = list[Change](), 0
+    for change in changes:
+        size = len(json.dumps([change.name, change.name, change.body()])) + _BYTES_OF_AN_ETAG
+        if step and (len(step) == MOST_CHANGED_TOGETHER or total + size > _BYTES_IN_A_STEP):
+            yield step
+            step, total = [], 0
+        step.append(change)
+        total += size
+    yield step
 
 
 def _taken(held: Mapping[str, list[str]], change: Change) -> list[str]:

@@ -75,7 +75,7 @@ TRIGGERS = Kind(
     Trigger,
     lambda c: c.triggers,
     told_from_unstated=("is_active",),
-    can_drop_pending=("update",),
+    can_drop_pending=("create", "update"),
 )
 
 # Triggers come last, since they refer to the rest.

@@ -7,7 +7,7 @@ from tocsin.service.admin.packs import rolling_out
 from tocsin.service.dispatcher.invocation import Invocation, start_pace
 from tocsin.service.dispatcher.pace import Pace
 from tocsin.service.upgrade import upgrading
-from tocsin.store.keys import PARTITIONS
+from tocsin.store.keys import partitions_of
 from tocsin_functions import metrics, runtime
 
 # An HTTP target's call can take 15 s.
@@ -36,7 +36,7 @@ def handler(event: JsonObject, context: LambdaContext) -> JsonObject:
     _running.add(invocation)
     try:
         seconds = context.get_remaining_time_in_millis() / 1000 - _SECONDS_TO_FINISH
-        with upgrading(tocsin, range(worker, PARTITIONS, workers)):
+        with upgrading(tocsin, partitions_of(worker, workers)):
             invocation.work(seconds, after_poll, lean=event.get("lean", False))
     finally:
         _running.discard(invocation)

@@ -1,12 +1,15 @@
 """`ETag`, `If-Match` and `If-None-Match`, which keep two editors from overwriting each other."""
 
 import re
+from contextlib import AbstractContextManager
+from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
 from tocsin.model.errors import StaleError
 from tocsin.model.json import canonical
 from tocsin.model.records import Definition
+from tocsin.model.trigger import TriggerChanges
 from tocsin.store.definitions import (
     API_KEYS,
     TARGETS,
@@ -16,7 +19,7 @@ from tocsin.store.definitions import (
     Table,
     refuse_if_managed,
 )
-from tocsin.store.definitions.actor import Actor
+from tocsin.store.definitions.actor import Actor, acting_as, current_actor
 from tocsin.store.definitions.audit import shown_spec
 from tocsin_functions.http.routes import Call, Route
 
@@ -45,13 +48,40 @@ def _tag(record: Definition | None) -> str:
     return f'"{sha256(canonical(written).encode()).hexdigest()[:24]}"'
 
 
+def _is_among(record: Definition | None, header: str) -> bool:
+    """A proxy that compresses marks a tag as weak, and a shell eats its quotes."""
+    tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
+    return _tag(record).strip('"') in tags or ("*" in tags and record is not None)
+
+
+def _refuse_if_stale(what: str, record: Definition | None, if_match: str) -> None:
+    if not _is_among(record, if_match):
+        since = "has changed since it was read" if record else "does not exist any more"
+        raise StaleError(f"{what} {since}. Read it again, and send its new ETag as If-Match.")
+
+
+def only_if_triggers_match(call: Call, sent: TriggerChanges) -> AbstractContextManager[None]:
+    """For a request that names its triggers, and their tags, in its body."""
+
+    def check() -> None:
+        for name in sent.triggers | sent.if_match:
+            record = TRIGGERS.get(call.tocsin.store, call.tenant, name)
+            refuse_if_managed(TRIGGERS, name, record)
+            if (tag := sent.if_match.get(name)) is not None:
+                _refuse_if_stale(f"The trigger {name}", record, tag)
+            elif name in sent.if_match and record:
+                raise StaleError(f"The trigger {name} already exists.")
+
+    return acting_as(replace(current_actor(), precondition=check))
+
+
 class Tagged:
     """One request, and the definition that its path names, if it names one."""
 
     def __init__(self, call: Call, route: Route) -> None:
         self._call = call
         self._table = _table_of(route)
-        self._created_in = _TABLES.get(route.path)
+        self._created_in = _TABLES.get(route.path) if route.method == "POST" else None
         self._name = next(iter(call.path_parameters.values()), "")
         self._is_deleting = route.method == "DELETE"
         self._is_rotating = route.path.endswith("/rotate")
@@ -72,10 +102,9 @@ class Tagged:
             # Before any other check, whose answer could tell something of what a pack hides.
             refuse_if_managed(self._table, self._name, self._seen)
         what = f"The {self._table.kind} {self._name}"
-        if "if-match" in headers and not self._is_among(headers["if-match"]):
-            since = "has changed since it was read" if self._seen else "does not exist any more"
-            raise StaleError(f"{what} {since}. Read it again, and send its new ETag as If-Match.")
-        if "if-none-match" in headers and self._is_among(headers["if-none-match"]):
+        if "if-match" in headers:
+            _refuse_if_stale(what, self._seen, headers["if-match"])
+        if "if-none-match" in headers and _is_among(self._seen, headers["if-none-match"]):
             raise StaleError(f"{what} already exists.")
 
     def _read(self) -> Definition | None:
@@ -85,8 +114,3 @@ class Tagged:
         holders = call.key_holders if table is API_KEYS else [call.tenant]
         records = (table.get(call.tocsin.store, holder, self._name) for holder in holders)
         return next(filter(None, records), None)
-
-    def _is_among(self, header: str) -> bool:
-        """A proxy that compresses marks a tag as weak, and a shell eats its quotes."""
-        tags = {tag.strip().removeprefix("W/").strip('"') for tag in header.split(",")}
-        return _tag(self._seen).strip('"') in tags or ("*" in tags and self._seen is not None)

@@ -1,5 +1,6 @@
 """The things that a tenant defines. Each is sent in the API's own fields."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime
 from typing import ClassVar, Generic, TypeVar
@@ -20,7 +21,7 @@ from tocsin.model.replay import Backfill, BackfillResult, DryRun
 from tocsin.model.stats import By, Stats
 from tocsin.model.target import TargetTrialResult, TargetView
 from tocsin.model.tenants import Reencrypted
-from tocsin.model.trigger import TriggerView
+from tocsin.model.trigger import SavedTriggers, TriggerView
 from tocsin.model.webhook import WebhookAndSecret, WebhookView
 
 View = TypeVar("View", bound=Model)
@@ -112,6 +113,20 @@ class Triggers(Definitions[TriggerView]):
     path = "/api/admin/triggers"
     view = TriggerView
     page = Page[TriggerView]
+
+    def change_together(
+        self,
+        triggers: Mapping[str, JsonObject | None],
+        *,
+        if_match: Mapping[str, str | None] | None = None,
+        dry_run: bool = False,
+        drop_pending: bool = False,
+    ) -> list[TriggerView]:
+        """Make each exactly this, or delete it if it is `None`, in one step."""
+        body = {"triggers": dict(triggers), "if_match": dict(if_match or {})}
+        query = _flags(dry_run=dry_run, drop_pending=drop_pending)
+        response = self._connection.send("PATCH", self.path, body, query=query, repeatable=True)
+        return read(response, SavedTriggers, extra="ignore").items
 
     def test(
         self, name: str, event: JsonObject | None = None, *, draft: JsonObject | None = None

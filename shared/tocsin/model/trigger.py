@@ -190,6 +190,22 @@ class TriggerView(Trigger):
     """Tokens for what no other trigger may have: its `key`, and its schedule."""
 
 
+MOST_CHANGED_TOGETHER = 500
+
+
+class TriggerChanges(Input):
+    """Several triggers to change in one step, by name."""
+
+    triggers: dict[str, JsonObject | None] = Field(max_length=MOST_CHANGED_TOGETHER)
+    """All of a trigger's fields, or null to delete it."""
+    if_match: dict[str, str | None] = Field(default_factory=dict, max_length=MOST_CHANGED_TOGETHER)
+    """The ETag that a trigger must still have, or null if it must not exist."""
+
+
+class SavedTriggers(Model):
+    items: list[TriggerView]
+
+
 class Effects(Model):
     """What a delete would do to the trigger's pending work."""
 

@@ -23,6 +23,10 @@ def partition_of(tenant: str) -> int:
     return crc32(tenant.lower().encode()) % PARTITIONS
 
 
+def partitions_of(worker: int, workers: int) -> range:
+    return range(worker, PARTITIONS, workers)
+
+
 class RedisKeys:
     def __init__(self, prefix: str, partition: int, tenant: str = "") -> None:
         self.tenant = tenant

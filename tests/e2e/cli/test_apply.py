@@ -165,6 +165,32 @@ def test_a_schedule_and_a_key_can_pass_to_another_trigger(tocsin, client):
     assert client.triggers.get("second").key == "k"
 
 
+def test_an_event_after_each_request_of_a_rename_fires_once(client, monkeypatch):
+    apply(client, {"triggers": [trigger("old"), schedule("weekly")]})
+    send, sent = httpx.HTTPTransport.handle_request, []
+
+    def emitting_after_changes(transport, request):
+        response = send(transport, request)
+        if request.method != "GET" and request.url.path.startswith("/api/admin/triggers"):
+            sent.append(client.emit("order.placed"))
+        return response
+
+    with monkeypatch.context() as patched:
+        patched.setattr(httpx.HTTPTransport, "handle_request", emitting_after_changes)
+        apply(client, {"triggers": [trigger("new"), schedule("monday")]}, prune=True)
+    client.triggers.check_delete("new")  # It decides the backlog.
+    assert (names(client), len(list(client.firings.recent()))) == (["monday", "new"], len(sent))
+
+
+def test_more_triggers_than_fit_in_a_request_change_in_several(client):
+    def long(text):
+        return [trigger(f"t{number}", args={"text": text * 9_000}) for number in range(25)]
+
+    apply(client, {"triggers": long("a")})
+    apply(client, {"triggers": long("語")})
+    assert {each.args["text"][0] for each in client.triggers.all()} == {"語"}
+
+
 def test_a_swap_that_no_order_allows_is_refused_beforehand(tocsin):
     tocsin.apply(triggers=[trigger("a", key="1"), trigger("b", key="2")])
     swapped = [trigger("a", key="2"), trigger("b", key="1")]
@@ -294,12 +320,13 @@ def test_apply_says_what_an_edit_or_a_deletion_drops(tocsin, client, flags, prun
     assert len(list(client.pending())) == (2 if flags else 0)
 
 
+@pytest.mark.parametrize("others", ["", "a"])
 @pytest.mark.parametrize("exists", [True, False])
-def test_an_edit_that_someone_makes_during_an_apply_is_not_overwritten(client, exists):
-    if exists:
-        client.triggers.replace("b", trigger("b"))
+def test_an_edit_that_someone_makes_during_an_apply_is_not_overwritten(client, exists, others):
+    for name in others + ("b" if exists else ""):
+        client.triggers.replace(name, trigger(name))
 
-    mine = {"triggers": [trigger("b", description="Mine")]}
+    mine = {"triggers": [trigger(name, description="Mine") for name in others + "b"]}
     plan = prepare(client, mine, Variables({}, {}), prune=False, drop_pending=False)
     client.triggers.replace("b", trigger("b", description="Theirs"))
     with pytest.raises(ApplyError, match="someone changed it meanwhile") as refusal:
@@ -321,6 +348,22 @@ def test_a_lost_answer_is_not_taken_for_someone_elses_edit(client, monkeypatch):
     monkeypatch.setattr(httpx.HTTPTransport, "handle_request", losing_one_answer)
     apply(client, {"triggers": [trigger("a", description="New")]})
     assert (len(lost), client.triggers.get("a").version) == (1, 2)
+
+
+def test_a_rename_whose_answer_is_lost_is_not_taken_for_someone_elses_edit(client, monkeypatch):
+    client.triggers.replace("old", trigger("old"))
+    send, lost = httpx.HTTPTransport.handle_request, []
+
+    def losing_one_answer(transport, request):
+        response = send(transport, request)
+        if request.method == "PATCH" and not lost:
+            lost.append(response.read())
+            raise httpx.ReadError("lost")
+        return response
+
+    monkeypatch.setattr(httpx.HTTPTransport, "handle_request", losing_one_answer)
+    apply(client, {"triggers": [trigger("new")]}, prune=True)
+    assert (len(lost), names(client), client.triggers.get("new").version) == (1, ["new"], 1)
 
 
 def test_an_http_targets_headers_are_secrets_that_change_only_when_their_values_do(tocsin, client):

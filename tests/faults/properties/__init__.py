@@ -1,6 +1,6 @@
 """Promises, over random triggers of every kind that hear one another."""
 
-from tests.faults.properties import lateness, neighbours, packed, pending, stats
+from tests.faults.properties import lateness, neighbours, packed, pending, renames, stats
 from tests.faults.properties.history import random_history
 
 CHECKS = {
@@ -8,9 +8,10 @@ CHECKS = {
     "pending": pending.check,
     "neighbours": neighbours.check,
     "packed": packed.check,
+    "renames": renames.check,
     "stats": stats.check,
 }
-SEEDS = {"lateness": 6, "pending": 3, "neighbours": 2, "packed": 2, "stats": 3}
+SEEDS = {"lateness": 6, "pending": 3, "neighbours": 2, "packed": 2, "renames": 2, "stats": 3}
 STEPS = 80
 
 

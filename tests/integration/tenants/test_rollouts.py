@@ -16,6 +16,7 @@ from tests.support.packs import (
     trigger,
     versions,
 )
+from tests.support.races import before_the_next_write
 from tests.support.system import TRIGGERS
 from tocsin.model.errors import UnavailableError
 from tocsin.service.admin import pending_work
@@ -184,23 +185,9 @@ def test_an_event_that_waits_while_its_trigger_is_renamed_fires_once(system):
     assert len(shared_inputs(system)) == 1
 
 
-def before_the_next_write(monkeypatch, act):
-    write = definitions._write
-
-    def writing(*arguments):
-        monkeypatch.setattr(definitions, "_write", write)
-        with definitions.as_stored():
-            act()
-        return write(*arguments)
-
-    monkeypatch.setattr(definitions, "_write", writing)
-
-
 @pytest.mark.parametrize("is_decided", [False, True])
 @pytest.mark.parametrize("delay", [None, {"seconds": 60}])
-def test_an_event_that_comes_just_as_its_trigger_is_renamed_fires_once(
-    system, monkeypatch, is_decided, delay
-):
+def test_an_event_that_comes_just_as_its_trigger_is_renamed_fires_once(system, is_decided, delay):
     def arrive():
         system.emit(tenant="acme")
         system.skip(1)
@@ -210,8 +197,8 @@ def test_an_event_that_comes_just_as_its_trigger_is_renamed_fires_once(
     save(system, trigger("old", delay=delay))
     install(system, "acme")
     save(system, trigger("new", delay=delay))
-    before_the_next_write(monkeypatch, arrive)
-    install(system, "acme", version=2).expect(409 if is_decided and delay else 200)
+    with before_the_next_write(arrive):
+        install(system, "acme", version=2).expect(409 if is_decided and delay else 200)
     system.run(61)
     assert len(shared_inputs(system)) == 1
 

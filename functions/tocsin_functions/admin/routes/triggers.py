@@ -9,12 +9,13 @@ from tocsin.model.json import JsonObject
 from tocsin.model.pending import Deadline, DeadlineStatus, Pending
 from tocsin.model.schedule import SchedulePreview, ScheduleTimes
 from tocsin.model.stats import By, Stats
-from tocsin.model.trigger import Effects, Trigger, TriggerView
+from tocsin.model.trigger import Effects, SavedTriggers, Trigger, TriggerChanges, TriggerView
 from tocsin.model.webhook import ProviderName
 from tocsin.rules.templates import normal_key
 from tocsin.service.admin.edits import Edit
 from tocsin.service.admin.triggers import changes, deadlines, pending, schedules, stats, views
 from tocsin.service.admin.triggers.checks import Assumed
+from tocsin.service.admin.triggers.handover import change_together
 from tocsin.service.definitions import stored_triggers
 from tocsin_functions.admin.parameters import (
     Changes,
@@ -29,6 +30,7 @@ from tocsin_functions.admin.parameters import (
     millis_of,
     saved,
 )
+from tocsin_functions.http.etags import only_if_triggers_match
 from tocsin_functions.http.routes import Call, Routes
 
 route = Routes("Triggers")
@@ -74,6 +76,18 @@ def create_trigger(call: Call, body: Unread, dry_run: DryRun = False) -> Respons
     """Create a trigger."""
     fields = cast(JsonObject, body)
     return _answer(call, changes.create(call.tocsin, call.tenant, fields, dry_run=dry_run))
+
+
+@route("PATCH", "/api/admin/triggers", "admin")
+def change_triggers(
+    call: Call, body: TriggerChanges, dry_run: DryRun = False, drop_pending: DropPending = False
+) -> SavedTriggers:
+    """Create, replace and delete several triggers in one step."""
+    with only_if_triggers_match(call, body):
+        results = change_together(
+            call.tocsin, call.tenant, body.triggers, dry_run=dry_run, drop_pending=drop_pending
+        )
+    return SavedTriggers(items=[_view(call, result) for result in results])
 
 
 @route("GET", "/api/admin/triggers/<name>", "viewer")
@@ -155,10 +169,13 @@ def preview_schedule(call: Call, body: SchedulePreview) -> ScheduleTimes:
 
 
 def _answer(call: Call, result: changes.Saved) -> Response[TriggerView]:
-    view = views.show(
+    return saved(_view(call, result), result.is_new)
+
+
+def _view(call: Call, result: changes.Saved) -> TriggerView:
+    return views.show(
         call.tocsin, call.tenant, result.name, result.record, result.effects, result.warnings
     )
-    return saved(view, result.is_new)
 
 
 def _planned(own: str | None, others: str) -> dict[str | None, str]:

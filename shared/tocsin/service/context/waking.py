@@ -9,7 +9,7 @@ from tocsin.model.errors import TocsinError
 from tocsin.model.json import to_text
 from tocsin.model.time import SECOND
 from tocsin.store.connection import Store
-from tocsin.store.keys import PARTITIONS, partition_of
+from tocsin.store.keys import PARTITIONS, partition_of, partitions_of
 from tocsin.store.tenants import partitions
 from tocsin.targets.aws import Aws, Place
 from tocsin.targets.failure import TargetError
@@ -33,7 +33,7 @@ class Waker:
             served = [partition]
             if must_wake:
                 self._invoke(worker := partition % self._workers)
-                served = list(range(worker, PARTITIONS, self._workers))
+                served = list(partitions_of(worker, self._workers))
             for one in served:
                 self._ask_again_at[one] = asked_at + awake_for / SECOND
         except (TocsinError, TargetError) as error:

@@ -18,7 +18,7 @@ from tocsin.service.erasures.work import erase_and_archive
 from tocsin.service.pipeline.decide import decide_batch
 from tocsin.service.pipeline.free_memory import free_memory
 from tocsin.service.pipeline.settle import check_open
-from tocsin.store.keys import PARTITIONS, partition_of
+from tocsin.store.keys import partition_of, partitions_of
 from tocsin.store.tenants import partitions
 
 logger = logging.getLogger(__name__)
@@ -59,7 +59,7 @@ class Invocation:
         """
         self._tocsin = tocsin
         self._id = token_hex(8)
-        self._to_take_over = set(range(worker, PARTITIONS, workers))
+        self._to_take_over = set(partitions_of(worker, workers))
         self._partitions = frozenset(self._to_take_over)
         self._is_lean = False
         self._idle_polls = 0

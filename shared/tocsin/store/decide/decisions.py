@@ -88,11 +88,10 @@ def read(store: Store, tenant: str, *, insist: bool, most: int = BATCH_EVENTS) -
         lambda addresses: scopes.fetch(store, tenant, addresses),
         lambda scope: scopes.in_order(store, tenant, scope, None),
     )
-    known_until = FOREVER
-    if timers and (complete or texts):
-        horizon = complete or position.arrival(decode(texts[-1])["position"])
+    events, known_until = list(map(decode, giving_way(texts))), FOREVER
+    if timers and (complete or events):
+        horizon = complete or position.arrival(events[-1]["position"])
         known_until = _load_timers(store, tenant, timers, horizon, state)
-    events = list(map(decode, giving_way(texts)))
     return Snapshot(
         tenant=tenant,
         now=now,

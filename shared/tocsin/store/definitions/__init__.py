@@ -126,7 +126,7 @@ class Change:
     without_firings: list[str] = field(default_factory=list)
     """The same for the unfinished firings of the triggers with these uids."""
     successors: list[str] = field(default_factory=list)
-    """New triggers that hear the undecided events, since those that it deletes no longer will."""
+    """New triggers that hear the undecided events, in place of those that it edits or deletes."""
     pause_boundaries: list[str] = field(default_factory=list)
     """The triggers that are created, paused or resumed. One that is created paused is in twice."""
     fallen_behind: list[JsonObject] = field(default_factory=list)
