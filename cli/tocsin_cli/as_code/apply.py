@@ -144,7 +144,7 @@ def _replace(client: Client, change: Change) -> None:
 
 def _make_together(client: Client, step: list[Change]) -> None:
     try:
-        views = client.triggers.change_together(
+        answer = client.triggers.change_together(
             {change.name: None if change.after is None else change.body() for change in step},
             if_match={change.name: change.etag for change in step},
             drop_pending=any(change.drops_pending for change in step),
@@ -156,7 +156,7 @@ def _make_together(client: Client, step: list[Change]) -> None:
             raise
         return
     by_name = {change.name: change for change in step}
-    for view in views:
+    for view in answer.items:
         by_name[view.name].warnings = view.warnings
 
 

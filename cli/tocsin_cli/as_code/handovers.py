@@ -65,6 +65,17 @@ def in_steps(changes: list[Change]) -> Iterator[list[Change]]:
             yield from ([change] for change in run)
 
 
+def check_size(triggers: list[Change]) -> list[str]:
+    """Refuses what may hold a rename, a split or a merge, unless it fits. Returns warnings."""
+    actions = {change.action for change in triggers}
+    if len(list(_as_many_as_fit(triggers))) == 1 or actions in ({"create"}, {"delete"}):
+        return []
+    cause = f"{len(triggers):,} triggers change, and a step takes {MOST_CHANGED_TOGETHER} or 1 MB"
+    if actions == {"update"}:
+        return [f"{cause}, so they change in several steps"]
+    raise CommandError(f"{cause}; apply it in parts, with both sides of a rename in the same part")
+
+
 def _as_many_as_fit(changes: list[Change]) -> Iterator[list[Change]]:
     step, total = list[Change](), 0
     for change in changes:

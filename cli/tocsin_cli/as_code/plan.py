@@ -66,9 +66,9 @@ def make_plan(
         raise CommandError(*manifest.in_file_order(mistakes + losses), code=code)
     # The API's answer is what would be stored, and may turn out to be what is there already.
     changes = [change for change in changes if change.is_real]
-    return Plan(
-        handovers.in_order(held, changes + deletions), len(wanted) - len(changes), manifest.warnings
-    )
+    ordered = handovers.in_order(held, changes + deletions)
+    warnings = [*manifest.warnings, *handovers.check_size(of_kind(TRIGGERS, ordered))]
+    return Plan(ordered, len(wanted) - len(changes), warnings)
 
 
 def _wanted(

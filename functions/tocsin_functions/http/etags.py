@@ -6,7 +6,7 @@ from dataclasses import replace
 from hashlib import sha256
 from typing import Any
 
-from tocsin.model.errors import StaleError
+from tocsin.model.errors import InvalidError, StaleError
 from tocsin.model.json import canonical
 from tocsin.model.records import Definition
 from tocsin.model.trigger import TriggerChanges
@@ -57,11 +57,13 @@ def _is_among(record: Definition | None, header: str) -> bool:
 def _refuse_if_stale(what: str, record: Definition | None, if_match: str) -> None:
     if not _is_among(record, if_match):
         since = "has changed since it was read" if record else "does not exist any more"
-        raise StaleError(f"{what} {since}. Read it again, and send its new ETag as If-Match.")
+        raise StaleError(f"{what} {since}. Read it again, and send its new ETag.")
 
 
 def only_if_triggers_match(call: Call, sent: TriggerChanges) -> AbstractContextManager[None]:
     """For a request that names its triggers, and their tags, in its body."""
+    if call.headers.keys() & {"if-match", "if-none-match"}:
+        raise InvalidError("if_match", "goes in the body here, with a tag for each trigger")
 
     def check() -> None:
         for name in sent.triggers | sent.if_match:

@@ -121,12 +121,12 @@ class Triggers(Definitions[TriggerView]):
         if_match: Mapping[str, str | None] | None = None,
         dry_run: bool = False,
         drop_pending: bool = False,
-    ) -> list[TriggerView]:
+    ) -> SavedTriggers:
         """Make each exactly this, or delete it if it is `None`, in one step."""
         body = {"triggers": dict(triggers), "if_match": dict(if_match or {})}
         query = _flags(dry_run=dry_run, drop_pending=drop_pending)
         response = self._connection.send("PATCH", self.path, body, query=query, repeatable=True)
-        return read(response, SavedTriggers, extra="ignore").items
+        return read(response, SavedTriggers, extra="ignore")
 
     def test(
         self, name: str, event: JsonObject | None = None, *, draft: JsonObject | None = None

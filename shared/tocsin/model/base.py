@@ -135,6 +135,8 @@ def _say(error: Mapping[str, Any]) -> str:
         return "is not a known field"
     if error["type"] == "missing":
         return "is required"
+    if error["type"] == "too_long" and error["ctx"]["field_type"] == "Dictionary":
+        return f"may have {error['ctx']['max_length']:,} names at most"
     if error["type"] == "string_pattern_mismatch":
         return rule_in_words(error["ctx"]["pattern"])
     return str(error["msg"]).removeprefix("Value error, ")

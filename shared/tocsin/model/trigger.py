@@ -204,6 +204,8 @@ class TriggerChanges(Input):
 
 class SavedTriggers(Model):
     items: list[TriggerView]
+    warnings: list[str]
+    """What the deletes do to pending work."""
 
 
 class Effects(Model):

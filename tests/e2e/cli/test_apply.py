@@ -182,12 +182,15 @@ def test_an_event_after_each_request_of_a_rename_fires_once(client, monkeypatch)
     assert (names(client), len(list(client.firings.recent()))) == (["monday", "new"], len(sent))
 
 
-def test_more_triggers_than_fit_in_a_request_change_in_several(client):
+def test_more_triggers_than_fit_in_a_request_change_in_several_unless_one_is_renamed(client):
     def long(text):
         return [trigger(f"t{number}", args={"text": text * 9_000}) for number in range(25)]
 
     apply(client, {"triggers": long("a")})
-    apply(client, {"triggers": long("語")})
+    [warning] = apply(client, {"triggers": long("語")}).warnings
+    assert "several steps" in warning
+    with pytest.raises(ApplyError, match="apply it in parts"):
+        apply(client, {"triggers": [trigger("new"), *long("字")[1:]]}, prune=True)
     assert {each.args["text"][0] for each in client.triggers.all()} == {"語"}
 
 

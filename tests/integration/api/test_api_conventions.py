@@ -91,7 +91,7 @@ def test_a_body_is_json_whatever_its_content_type_and_a_slash_is_optional(system
 def test_wrong_methods_paths_names_and_sizes(system):
     system.trigger()
     wrong = system.request("DELETE", TRIGGERS)
-    assert (wrong.status, wrong.headers["Allow"]) == (405, "GET, POST")
+    assert (wrong.status, wrong.headers["Allow"]) == (405, "GET, PATCH, POST")
     head = system.request("HEAD", "/healthz")
     assert (head.status, head.text) == (200, "")
     assert system.request("GET", "/api/nothing").status == 404

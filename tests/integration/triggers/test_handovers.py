@@ -6,12 +6,21 @@ from tests.support import packs
 from tests.support.races import before_the_next_write
 from tests.support.system import TRIGGERS
 from tocsin.service.admin import pending_work
+from tocsin.store import definitions
 
-ANY, SMALL, LARGE = "true", "data.total < 10", "data.total >= 10"
+ANY, SMALL, LARGE = (
+    {"condition": condition, "is_active": True}
+    for condition in ("true", "data.total < 10", "data.total >= 10")
+)
+PAUSED = {"is_active": False}
 HANDOVERS = {
     "rename": ({"a": ANY}, {"b": ANY}),
     "split": ({"a": ANY}, {"a": SMALL, "b": LARGE}),
     "merge": ({"a": SMALL, "b": LARGE}, {"a": ANY}),
+    "split by a resume": ({"a": ANY, "b": LARGE | PAUSED}, {"a": SMALL, "b": LARGE}),
+    "merge by a pause": ({"a": SMALL, "b": LARGE}, {"a": ANY, "b": LARGE | PAUSED}),
+    "switch to a standby": ({"a": ANY, "b": ANY | PAUSED}, {"b": ANY}),
+    "pause for a new one": ({"a": ANY}, {"a": ANY | PAUSED, "b": ANY}),
     "swap": ({"a": SMALL, "b": LARGE}, {"a": LARGE, "b": SMALL}),
 }
 PLAIN = {"event_type": "thing", "target_name": "work"}
@@ -49,10 +58,10 @@ def test_each_event_fires_once(system, make, handover, moment):
     packs.share(system, is_public=True)
     before, after = (
         [
-            packs.trigger(name, condition=condition, input_mapping={"total": "{{data.total}}"})
-            for name, condition in conditions.items()
+            packs.trigger(name, input_mapping={"total": "{{data.total}}"}, **fields)
+            for name, fields in triggers.items()
         ]
-        for conditions in HANDOVERS[handover]
+        for triggers in HANDOVERS[handover]
     )
     make(system, before)
     if moment == "waiting":
@@ -102,6 +111,35 @@ def test_pending_work_is_dropped_only_on_request(system):
     lost = change(system, wanted).expect(409)["pending"]
     assert lost == ["drops 1 running deadline (trigger overdue)"]
     change(system, wanted, "?drop_pending=true").expect(200)
+
+
+@pytest.mark.parametrize("query", ["", "?dry_run=true"])
+def test_the_answer_says_what_a_delete_drops(system, query):
+    packs.share(system, is_public=True)
+    change(system, {"overdue": packs.overdue()}).expect(200)
+    system.emit("sent", {"id": 1})
+    answer = change(system, {"overdue": None, "new": PLAIN}, query).expect(200)
+    assert answer["warnings"] == ["drops 1 running deadline (trigger overdue)"]
+
+
+def test_a_resume_never_goes_back_before_its_pause(system, monkeypatch):
+    system.trigger()
+    system.trigger("other", event_type="other")
+    system.emit()
+    system.edit(is_active=False)
+    monkeypatch.setattr(pending_work, "_SECONDS_FOR_THE_BACKLOG", 0)
+    monkeypatch.setattr(pending_work, "decide_batch", lambda *_: 0)
+    wanted = {"t": PLAIN | {"is_active": True}, "other": None}
+    change(system, wanted, "?drop_pending=true").expect(200)
+    system.dispatch()
+    assert len(system.inputs()) == 1
+    boundaries = definitions.pauses_of(system.tocsin.store, "default", "t")._boundaries
+    assert boundaries == sorted(boundaries)
+
+
+def test_a_tag_in_a_header_is_not_ignored(system):
+    sent = system.request("PATCH", TRIGGERS, {"triggers": {"t": PLAIN}}, headers={"If-Match": "x"})
+    assert sent.refused_fields() == ["if_match"]
 
 
 def test_a_backlog_that_cannot_be_decided_holds_up_only_a_handover(system, monkeypatch):

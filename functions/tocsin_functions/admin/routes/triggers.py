@@ -15,7 +15,7 @@ from tocsin.rules.templates import normal_key
 from tocsin.service.admin.edits import Edit
 from tocsin.service.admin.triggers import changes, deadlines, pending, schedules, stats, views
 from tocsin.service.admin.triggers.checks import Assumed
-from tocsin.service.admin.triggers.handover import change_together
+from tocsin.service.admin.triggers.together import change_together
 from tocsin.service.definitions import stored_triggers
 from tocsin_functions.admin.parameters import (
     Changes,
@@ -84,10 +84,10 @@ def change_triggers(
 ) -> SavedTriggers:
     """Create, replace and delete several triggers in one step."""
     with only_if_triggers_match(call, body):
-        results = change_together(
+        results, dropped = change_together(
             call.tocsin, call.tenant, body.triggers, dry_run=dry_run, drop_pending=drop_pending
         )
-    return SavedTriggers(items=[_view(call, result) for result in results])
+    return SavedTriggers(items=[_view(call, result) for result in results], warnings=dropped)
 
 
 @route("GET", "/api/admin/triggers/<name>", "viewer")

@@ -28,7 +28,7 @@ class Edit:
 
     def fields(self, name_field: str, name: str, before: Definition | None) -> JsonObject:
         if self.sent.get(name_field) not in (None, name):
-            raise InvalidError(name_field, f"must be {name}, as in the path: it cannot be changed")
+            raise InvalidError(name_field, f"must be {name}: it cannot be changed")
         old = before.spec if before else {}
         pauses = {key: old[key] for key in _PAUSES if key in old and self.sent.get(key) is None}
         return ({} if self.replace else old) | self.sent | pauses | {name_field: name}

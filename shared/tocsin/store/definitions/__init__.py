@@ -125,10 +125,10 @@ class Change:
     """The plan counted on these being empty, and is made again if one no longer is."""
     without_firings: list[str] = field(default_factory=list)
     """The same for the unfinished firings of the triggers with these uids."""
-    successors: list[str] = field(default_factory=list)
-    """New triggers that hear the undecided events, in place of those that it edits or deletes."""
     pause_boundaries: list[str] = field(default_factory=list)
     """The triggers that are created, paused or resumed. One that is created paused is in twice."""
+    backdated_boundaries: list[str] = field(default_factory=list)
+    """Those of them for which that happens before the undecided events."""
     fallen_behind: list[JsonObject] = field(default_factory=list)
     revision: str | None = None
     """If it is set, the plan is made again if anything has been decided since that revision."""
@@ -320,7 +320,7 @@ def _write(planned: Change, priority: str | None) -> bool:
         scopes=planned.scopes,
         empty_scopes=planned.empty_scopes,
         without_firings=planned.without_firings,
-        successors=planned.successors,
+        backdated_boundaries=planned.backdated_boundaries,
         pause_boundaries=planned.pause_boundaries,
         fallen_behind=planned.fallen_behind,
         revision=planned.revision,

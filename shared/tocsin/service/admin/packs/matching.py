@@ -25,7 +25,7 @@ from tocsin.service.admin.targets import changes as targets
 from tocsin.service.admin.targets import deleting
 from tocsin.service.admin.targets.types import triggers_by_target
 from tocsin.service.admin.triggers import changes as triggers
-from tocsin.service.admin.triggers.handover import take_over
+from tocsin.service.admin.triggers.handover import hand_over
 from tocsin.service.admin.triggers.losses import of_deleting
 from tocsin.service.admin.webhooks.endpoints import Webhooks
 from tocsin.service.context import Tocsin
@@ -58,8 +58,6 @@ class Matcher:
     """Those that it changes, with their new fields."""
 
     kept: KeptSecrets = field(init=False)
-    is_handing_over: bool = field(init=False)
-    """It deletes a trigger, or edits one as it adds another."""
 
     def match(self, install: InstallRecord | None, wanted: Sequence[Item]) -> None:
         """Only what differs from the tenant's own copy is read further, checked and written."""
@@ -80,14 +78,8 @@ class Matcher:
             for name in had.get(section, ())
             if (section, name) not in names and self._is_ours(self._read(section, name))
         ]
-        going = [name for section, name in dropped if section == "triggers"]
-        are_new = [before is None for item, before in differing if item.section == "triggers"]
-        self.is_handing_over = bool(going) or (any(are_new) and not all(are_new))
-        if self.is_handing_over:
-            self._lose(decide_backlog(self.tocsin, self.change.tenant))
         # A trigger may take over the key or the schedule of one that goes, or that changes too.
-        for name in going:
-            self._delete_trigger(name)
+        self._delete_triggers([name for section, name in dropped if section == "triggers"])
         for _, before in differing:
             for token in getattr(before, "reserved", ()):
                 self.change.reserve(token, None)
@@ -97,6 +89,8 @@ class Matcher:
                 self._mark(item)
         self._delete([one for one in dropped if one[0] != "triggers"])
         self.mistakes += _outside_references(wanted, names, self.triggers)
+        if not (self.mistakes or self.losses):
+            self._lose(hand_over(self.tocsin, self.change))
 
     def raise_any(self) -> None:
         if self.mistakes:
@@ -178,8 +172,6 @@ class Matcher:
             self.triggers[name] = fields
             saved = triggers.update(tocsin, tenant, name, edit, restored_uid=self._uid_of(name))
             self.effects += *saved.effects, *saved.warnings
-            if self.is_handing_over:
-                take_over(self.change, saved)
             # One that turns out to be as it was has not taken back what it reserves.
             for token in saved.record.reserved:
                 self.change.reserve(token, name)
@@ -204,15 +196,22 @@ class Matcher:
         if TABLES[item.section] is TRIGGERS:
             packs.count_troubles_of(self.change, record.uid, self.pack)
 
-    def _delete_trigger(self, name: str) -> None:
+    def _delete_triggers(self, names: list[str]) -> None:
         """Unlike a delete by hand, it asks first: nobody has seen this tenant's pending work."""
-        record = find(self.tocsin, self.change.tenant, name)
-        self._lose([f"{one} (trigger {name})" for one in of_deleting(self.change, name, record)])
-        self.triggers[name] = None
-        triggers.delete(self.tocsin, self.change.tenant, name)
+        if not names:
+            return
+        tocsin, tenant = self.tocsin, self.change.tenant
+        lost = decide_backlog(tocsin, tenant)
+        for name in names:
+            record = find(tocsin, tenant, name)
+            lost += [f"{one} (trigger {name})" for one in of_deleting(self.change, name, record)]
+            self.triggers[name] = None
+            triggers.delete(tocsin, tenant, name)
+        self._lose(lost)
 
     def _lose(self, lost: list[str]) -> None:
-        (self.effects if self.drop_pending else self.losses).extend(lost)
+        noted = self.effects if self.drop_pending else self.losses
+        noted += [one for one in lost if one not in noted]
 
     def _delete(self, dropped: list[tuple[str, str]]) -> None:
         tocsin, tenant, drop_pending = self.tocsin, self.change.tenant, self.drop_pending

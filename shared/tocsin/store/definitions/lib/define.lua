@@ -13,9 +13,7 @@ local function write_definitions()
     end
   end
   for _, name in ipairs(args.pause_boundaries) do add_pause_boundary(name) end
-  for _, name in ipairs(args.successors) do
-    call('HSET', key.pauses, name, call('HGET', key.meta, 'cursor') or '0-0')
-  end
+  for _, name in ipairs(args.backdated_boundaries) do backdate_last_boundary(name) end
   for _, uid in ipairs(args.deleted_triggers) do forget_stats_of(uid) end
   for _, name in ipairs(args.unobserved) do call('ZREM', key.observed, name) end
   for _, target in ipairs(args.changed_targets) do mark_ready(target) end
@@ -48,7 +46,9 @@ local function define()
     end
   end
   -- In the middle of an event, the cursor does not say which triggers have heard it.
-  if #args.successors > 0 and call('HEXISTS', key.meta, 'bookmark') == 1 then return 'raced' end
+  if #args.backdated_boundaries > 0 and call('HEXISTS', key.meta, 'bookmark') == 1 then
+    return 'raced'
+  end
   local percent = memory_percent()
   if args.refused_at_percent and percent >= args.refused_at_percent then return 'memory' end
 

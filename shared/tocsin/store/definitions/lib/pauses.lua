@@ -12,16 +12,24 @@ local function decided_until()
   return earlier(time, event and (split_position(event[1])))
 end
 
-local function add_pause_boundary(name)
+local function last_place_before(time)
+  return (time - 1) .. '-999999999999999'
+end
+
+local function boundaries_of(name)
   local boundaries = {}
   for one in string.gmatch(call('HGET', key.pauses, name) or '', '%S+') do
     boundaries[#boundaries + 1] = one
   end
+  return boundaries
+end
+
+local function add_pause_boundary(name)
+  local boundaries = boundaries_of(name)
   -- It comes after every timer that is overdue, and no later event may arrive before it.
   local time, count = end_of_log()
   call('HSET', key.meta, 'clock', time)
-  boundaries[#boundaries + 1] = count < 0 and (time - 1) .. '-999999999999999'
-    or time .. '-' .. count
+  boundaries[#boundaries + 1] = count < 0 and last_place_before(time) or time .. '-' .. count
 
   -- The oldest are forgotten in pairs, as if the trigger had been created at a later resume.
   local first = 1
@@ -31,4 +39,15 @@ local function add_pause_boundary(name)
     first = first + 2
   end
   call('HSET', key.pauses, name, table.concat(boundaries, ' ', first))
+end
+
+-- To just before all that is undecided, but never before the boundary that it follows.
+local function backdate_last_boundary(name)
+  local boundaries, place = boundaries_of(name), last_place_before(decided_until())
+  local cursor = call('HGET', key.meta, 'cursor') or '0-0'
+  for _, earliest in ipairs({ cursor, boundaries[#boundaries - 1] }) do
+    if sortable(earliest) > sortable(place) then place = earliest end
+  end
+  boundaries[#boundaries] = place
+  call('HSET', key.pauses, name, table.concat(boundaries, ' '))
 end
