@@ -150,7 +150,7 @@ def _make_together(client: Client, step: list[Change]) -> None:
             drop_pending=any(change.drops_pending for change in step),
         )
     except StaleError:
-        # The same: the first try may have made them all.
+        # The first try may have made them all, and only its answer been lost.
         saved = TRIGGERS.saved(client)
         if any(saved.get(change.name) != change.after for change in step):
             raise

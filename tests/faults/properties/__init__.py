@@ -4,11 +4,11 @@ from tests.faults.properties import lateness, neighbours, packed, pending, renam
 from tests.faults.properties.history import random_history
 
 CHECKS = {
+    "renames": renames.check,
     "lateness": lateness.check,
     "pending": pending.check,
     "neighbours": neighbours.check,
     "packed": packed.check,
-    "renames": renames.check,
     "stats": stats.check,
 }
 SEEDS = {"lateness": 6, "pending": 3, "neighbours": 2, "packed": 2, "renames": 2, "stats": 3}

@@ -1,12 +1,15 @@
 """Changing several triggers in one step, by a request or by a pack."""
 
+from unittest.mock import patch
+
 import pytest
 
 from tests.support import packs
 from tests.support.races import before_the_next_write
 from tests.support.system import TRIGGERS
 from tocsin.service.admin import pending_work
-from tocsin.store import definitions
+from tocsin.service.pipeline.decide import decide_batch
+from tocsin.store import definitions, log
 
 ANY, SMALL, LARGE = (
     {"condition": condition, "is_active": True}
@@ -74,6 +77,26 @@ def test_each_event_fires_once(system, make, handover, moment):
             make(system, after)
     system.dispatch()
     assert sorted(given["total"] for given in packs.shared_inputs(system)) == [1, 100]
+
+
+@pytest.mark.parametrize("make", [by_request, by_pack])
+def test_an_event_that_is_half_decided_does_not_meet_half_of_a_swap(system, make):
+    def decide_for_the_first():
+        system.emit(data={"total": 1})
+        with patch("tocsin.engine.decide._MOST_RECORDS", 1):
+            decide_batch(system.tocsin, "default")
+        assert log.is_within_an_event(system.tocsin.store, "default")
+
+    packs.share(system, is_public=True)
+    last = packs.trigger("c", **ANY)
+    make(system, [packs.trigger("a", **SMALL), packs.trigger("b", **LARGE), last])
+    swapped = [packs.trigger("a", **LARGE), packs.trigger("b", **SMALL), last]
+    if make is by_pack:
+        packs.save(system, *swapped)
+    with before_the_next_write(decide_for_the_first):
+        make(system, swapped)
+    system.dispatch()
+    assert sorted(firing["trigger_name"] for firing in system.firings()) == ["a", "c"]
 
 
 @pytest.mark.parametrize("others", [{}, {"t": None}])

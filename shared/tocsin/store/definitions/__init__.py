@@ -129,6 +129,8 @@ class Change:
     """The triggers that are created, paused or resumed. One that is created paused is in twice."""
     backdated_boundaries: list[str] = field(default_factory=list)
     """Those of them for which that happens before the undecided events."""
+    is_between_events: bool = False
+    """The plan is made again if some triggers have heard an event, and others have yet to."""
     fallen_behind: list[JsonObject] = field(default_factory=list)
     revision: str | None = None
     """If it is set, the plan is made again if anything has been decided since that revision."""
@@ -320,8 +322,9 @@ def _write(planned: Change, priority: str | None) -> bool:
         scopes=planned.scopes,
         empty_scopes=planned.empty_scopes,
         without_firings=planned.without_firings,
-        backdated_boundaries=planned.backdated_boundaries,
         pause_boundaries=planned.pause_boundaries,
+        backdated_boundaries=planned.backdated_boundaries,
+        is_between_events=planned.is_between_events,
         fallen_behind=planned.fallen_behind,
         revision=planned.revision,
         deleted_triggers=planned.deleted_triggers,

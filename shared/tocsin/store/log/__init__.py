@@ -180,6 +180,11 @@ def cursor(store: Store, tenant: str) -> Position:
     return store.call("HGET", store.keys(tenant)["meta"], "cursor") or position.START
 
 
+def is_within_an_event(store: Store, tenant: str) -> bool:
+    """Whether the last batch ended when only some triggers had heard one."""
+    return bool(store.call("HEXISTS", store.keys(tenant)["meta"], "bookmark"))
+
+
 def verdicts(store: Store, tenant: str, first: Position, last: Position) -> Verdicts:
     """The stored verdicts of the events from `first` to `last`, and perhaps of their neighbours."""
     return latest_verdicts(_verdict_rows(store, tenant, first, last))

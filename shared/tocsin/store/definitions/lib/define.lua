@@ -45,10 +45,7 @@ local function define()
       return 'raced'
     end
   end
-  -- In the middle of an event, the cursor does not say which triggers have heard it.
-  if #args.backdated_boundaries > 0 and call('HEXISTS', key.meta, 'bookmark') == 1 then
-    return 'raced'
-  end
+  if args.is_between_events and call('HEXISTS', key.meta, 'bookmark') == 1 then return 'raced' end
   local percent = memory_percent()
   if args.refused_at_percent and percent >= args.refused_at_percent then return 'memory' end
 
