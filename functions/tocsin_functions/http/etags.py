@@ -1,6 +1,7 @@
 """`ETag`, `If-Match` and `If-None-Match`, which keep two editors from overwriting each other."""
 
 import re
+from collections.abc import Collection, Mapping
 from contextlib import AbstractContextManager
 from dataclasses import replace
 from hashlib import sha256
@@ -9,7 +10,6 @@ from typing import Any
 from tocsin.model.errors import InvalidError, StaleError
 from tocsin.model.json import canonical
 from tocsin.model.records import Definition
-from tocsin.model.trigger import TriggerChanges
 from tocsin.store.definitions import (
     API_KEYS,
     TARGETS,
@@ -60,18 +60,20 @@ def _refuse_if_stale(what: str, record: Definition | None, if_match: str) -> Non
         raise StaleError(f"{what} {since}. Read it again, and send its new ETag.")
 
 
-def only_if_triggers_match(call: Call, sent: TriggerChanges) -> AbstractContextManager[None]:
+def only_if_triggers_match(
+    call: Call, names: Collection[str], if_match: Mapping[str, str | None]
+) -> AbstractContextManager[None]:
     """For a request that names its triggers, and their tags, in its body."""
     if call.headers.keys() & {"if-match", "if-none-match"}:
         raise InvalidError("if_match", "goes in the body here, with a tag for each trigger")
 
     def check() -> None:
-        for name in sent.triggers | sent.if_match:
+        for name in dict.fromkeys([*names, *if_match]):
             record = TRIGGERS.get(call.tocsin.store, call.tenant, name)
             refuse_if_managed(TRIGGERS, name, record)
-            if (tag := sent.if_match.get(name)) is not None:
+            if (tag := if_match.get(name)) is not None:
                 _refuse_if_stale(f"The trigger {name}", record, tag)
-            elif name in sent.if_match and record:
+            elif name in if_match and record:
                 raise StaleError(f"The trigger {name} already exists.")
 
     return acting_as(replace(current_actor(), precondition=check))

@@ -83,7 +83,7 @@ def change_triggers(
     call: Call, body: TriggerChanges, dry_run: DryRun = False, drop_pending: DropPending = False
 ) -> SavedTriggers:
     """Create, replace and delete several triggers in one step."""
-    with only_if_triggers_match(call, body):
+    with only_if_triggers_match(call, body.triggers, body.if_match):
         results, dropped = change_together(
             call.tocsin, call.tenant, body.triggers, dry_run=dry_run, drop_pending=drop_pending
         )
