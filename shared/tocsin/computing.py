@@ -35,16 +35,30 @@ class _Work:
         if (now := time.monotonic()) < self._turn_ends_at:
             return
         used = time.thread_time() - self._used_before
-        if used > max(_LONG_WORK_SECONDS, _LEAST_SHARE * (now - self._began_at)):
-            by_all_threads = time.process_time()
-            time.sleep(0)
-            if time.process_time() - by_all_threads > _SECONDS_THAT_SHOW_A_RIVAL:
-                time.sleep(_REST_SECONDS)
+        has_had_its_share = used > max(_LONG_WORK_SECONDS, _LEAST_SHARE * (now - self._began_at))
+        if has_had_its_share and (_waiting_for_a_lull or _has_rival()):
+            time.sleep(_REST_SECONDS)
         self._turn_ends_at = time.monotonic() + _TURN_SECONDS
 
 
 _work_of_thread: dict[int, _Work] = {}
+_waiting_for_a_lull: set[int] = set()
 _lock = threading.Lock()
+
+
+def _has_rival() -> bool:
+    by_all_threads = time.process_time()
+    time.sleep(0)
+    return time.process_time() - by_all_threads > _SECONDS_THAT_SHOW_A_RIVAL
+
+
+def wait_for_a_lull(most_seconds: float) -> None:
+    """Until no other thread wants to run. Long work rests meanwhile, or there would be none."""
+    gives_up_at = time.monotonic() + most_seconds
+    _waiting_for_a_lull.add(threading.get_ident())
+    while _has_rival() and time.monotonic() < gives_up_at:
+        pass
+    _waiting_for_a_lull.remove(threading.get_ident())
 
 
 @contextmanager

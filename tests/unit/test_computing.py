@@ -4,7 +4,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tocsin import computing as module
-from tocsin.computing import computing, giving_way, giving_way_when_read
+from tocsin.computing import computing, giving_way, giving_way_when_read, wait_for_a_lull
 
 STEP = 0.0001
 
@@ -98,6 +98,42 @@ def test_a_thread_that_is_not_computing_never_gives_way(machine, work):
         other.submit(work, 1_000).result()
     work(1_000)
     assert machine.rivals_worked == 0
+
+
+def test_a_wait_for_a_lull_ends_when_the_rivals_do(machine, monkeypatch):
+    turns, sleep = [0.001, 0.002, 0, 0.001], machine.sleep
+
+    def let_a_rival_run(seconds):
+        machine.rival_runs_for = turns.pop(0)
+        sleep(seconds)
+
+    monkeypatch.setattr(machine, "sleep", let_a_rival_run)
+    wait_for_a_lull(1)
+    assert machine.now == pytest.approx(0.003)
+
+
+def test_a_wait_for_a_lull_gives_up_if_there_is_none(machine):
+    machine.rival_runs_for = 0.001
+    wait_for_a_lull(0.0155)
+    assert machine.now == pytest.approx(0.016)
+
+
+def test_long_work_rests_for_as_long_as_a_lull_is_awaited(machine, work, monkeypatch):
+    def rests():
+        rested = machine.rested
+        with computing():
+            work(100)
+        return machine.rested > rested
+
+    def work_meanwhile(_):
+        monkeypatch.setattr(machine, "sleep", sleep)
+        meanwhile.append(rests())
+
+    sleep, meanwhile = machine.sleep, []
+    monkeypatch.setattr(machine, "sleep", work_meanwhile)
+    wait_for_a_lull(0)
+    assert meanwhile == [True]
+    assert not rests()
 
 
 def test_threads_switch_often_until_the_last_has_finished_computing():

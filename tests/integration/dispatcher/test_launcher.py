@@ -97,6 +97,20 @@ def test_tenants_whose_targets_all_hang_leave_threads_for_another_tenant(rig):
     rig.has_started("quick", 20, "quiet")
 
 
+def test_only_a_backlog_beside_another_tenant_waits_for_its_calls_to_get_done(rig, monkeypatch):
+    waits = []
+    monkeypatch.setattr("tocsin.service.dispatcher.launcher.wait_for_a_lull", waits.append)
+    rig.queue("alone", 40)
+    rig.serve()
+    rig.has_started("alone", 40)
+    rig.queue("quick", 1, "quiet")
+    rig.serve("quiet")
+    assert waits == []
+    rig.queue("flood", 40)
+    assert rig.launcher.serve("default") == 0
+    assert waits == [0.016]
+
+
 def test_a_backlog_goes_on_once_its_calls_stop_hanging(rig):
     rig.queue("hang", 100)
     rig.serve()

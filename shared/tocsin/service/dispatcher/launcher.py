@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
+from tocsin.computing import wait_for_a_lull
 from tocsin.model.errors import UnavailableError
 from tocsin.model.time import SECOND, Millis
 from tocsin.service.context import Tocsin
@@ -23,6 +24,7 @@ _MOST_AT_ONCE = 16
 # When the processor is the limit, a quiet tenant's start shares it with every start under way.
 # Small claims keep those few, at the cost of more claims.
 _MOST_AT_ONCE_WHEN_SHARED = 4
+_MOST_SECONDS_TO_COMPUTE_A_START = 0.004
 _CALLS_WORTH_A_CLAIM = 4
 _LONGEST_WAIT_FOR_PACE_SECONDS = 0.1
 _SHORTEST_PAUSE_SECONDS = 0.005
@@ -65,7 +67,12 @@ class Launcher:
                 time.sleep(wait)
             claimed_at = time.monotonic()
             claimed = launch.claim_within(self._tocsin, tenant, *self._count_and_room(tenant))
-            return self._begin(tenant, claimed, claimed_at)
+            delay = self._begin(tenant, claimed, claimed_at)
+        if self._tocsin.serves_several_tenants and (claimed.lacked_room or delay == 0):
+            # A backlog that is begun faster than it gets done fills the pool with threads that
+            # all want the interpreter, and a quiet tenant's event waits behind every one.
+            wait_for_a_lull(len(claimed.starts) * _MOST_SECONDS_TO_COMPUTE_A_START)
+        return delay
 
     @contextmanager
     def claiming(self, tenant: str, firings: int) -> Iterator[Claim | None]:
@@ -121,10 +128,6 @@ class Launcher:
             self._without_slots.discard(tenant)
         for call in calls:
             self._pools[call.pool].begin(tenant, call, claimed_at)
-            if self._tocsin.serves_several_tenants:
-                # Goes behind the threads that can run, so starts are not begun faster than they
-                # get done. With none to wait for, it returns at once.
-                time.sleep(0)
         if calls or not claimed.lacked_room:
             self._without_room_since.pop(tenant, None)
         if not claimed.lacked_room:
