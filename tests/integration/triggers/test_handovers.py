@@ -174,6 +174,16 @@ def test_a_backlog_that_cannot_be_decided_holds_up_only_a_handover(system, monke
     change(system, {"t": PLAIN | {"is_active": False}}).expect(200)
 
 
+def test_a_backlog_that_cannot_be_decided_is_waited_for_once(system, monkeypatch):
+    system.trigger()
+    system.emit()
+    waits = []
+    monkeypatch.setattr(pending_work, "_SECONDS_FOR_THE_BACKLOG", 0)
+    monkeypatch.setattr(pending_work, "decide_batch", lambda *given: waits.append(given) or 0)
+    change(system, {"t": None, "new": PLAIN}).expect(409)
+    assert len(waits) == 1
+
+
 def test_a_key_passes_on_whatever_the_order(system):
     system.trigger(key="k")
     change(system, {"new": PLAIN | {"key": "k"}, "t": None}).expect(200)

@@ -25,19 +25,23 @@ def refuse_losses(losses: Sequence[str], *, drop_pending: bool) -> None:
         raise PendingWorkError(losses)
 
 
-def decide_backlog(tocsin: Tocsin, tenant: str) -> list[str]:
+def decide_backlog(tocsin: Tocsin, change: Change) -> list[str]:
     """Call it before counting pending work, or a late dispatcher would change the count.
 
     Returns a loss if some events that are accepted could not be decided in time.
     """
-    store, stop_at = tocsin.store, time.monotonic() + _SECONDS_FOR_THE_BACKLOG
+    if change.has_given_up_on_backlog:
+        return [UNDECIDED]
+    store, tenant = change.store, change.tenant
+    stop_at = time.monotonic() + _SECONDS_FOR_THE_BACKLOG
     last = position.order(log.last_position(store, tenant))
     while True:
         with definitions.as_stored():
             delay = decide_batch(tocsin, tenant)
         cursor = position.order(log.cursor(store, tenant))
         if delay not in (0, WAIT_FOR_PRIORITY) or cursor > last or time.monotonic() > stop_at:
-            return [] if cursor >= last else [UNDECIDED]
+            change.has_given_up_on_backlog = cursor < last
+            return [UNDECIDED] if cursor < last else []
         time.sleep(delay / SECOND)
 
 

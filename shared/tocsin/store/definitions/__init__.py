@@ -131,6 +131,8 @@ class Change:
     """Those of them for which that happens before the undecided events."""
     is_between_events: bool = False
     """The plan is made again if some triggers have heard an event, and others have yet to."""
+    has_given_up_on_backlog: bool = False
+    """So that a plan of many edits waits for it only once."""
     fallen_behind: list[JsonObject] = field(default_factory=list)
     revision: str | None = None
     """If it is set, the plan is made again if anything has been decided since that revision."""

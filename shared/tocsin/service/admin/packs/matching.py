@@ -20,16 +20,14 @@ from tocsin.service.admin.catalog import custom_types
 from tocsin.service.admin.edits import Edit
 from tocsin.service.admin.packs.contents import TABLES, Item
 from tocsin.service.admin.packs.kept_secrets import KeptSecrets
-from tocsin.service.admin.pending_work import decide_backlog
 from tocsin.service.admin.targets import changes as targets
 from tocsin.service.admin.targets import deleting
 from tocsin.service.admin.targets.types import triggers_by_target
 from tocsin.service.admin.triggers import changes as triggers
 from tocsin.service.admin.triggers.handover import hand_over
-from tocsin.service.admin.triggers.losses import of_deleting
+from tocsin.service.admin.triggers.together import plan_deletes
 from tocsin.service.admin.webhooks.endpoints import Webhooks
 from tocsin.service.context import Tocsin
-from tocsin.service.definitions.stored_triggers import find
 from tocsin.store import definitions, packs
 from tocsin.store.definitions import TARGETS, TRIGGERS, Change, versions
 from tocsin.store.outbox import firings
@@ -198,16 +196,8 @@ class Matcher:
 
     def _delete_triggers(self, names: list[str]) -> None:
         """Unlike a delete by hand, it asks first: nobody has seen this tenant's pending work."""
-        if not names:
-            return
-        tocsin, tenant = self.tocsin, self.change.tenant
-        lost = decide_backlog(tocsin, tenant)
-        for name in names:
-            record = find(tocsin, tenant, name)
-            lost += [f"{one} (trigger {name})" for one in of_deleting(self.change, name, record)]
-            self.triggers[name] = None
-            triggers.delete(tocsin, tenant, name)
-        self._lose(lost)
+        self._lose(plan_deletes(self.tocsin, self.change, names))
+        self.triggers |= dict.fromkeys(names)
 
     def _lose(self, lost: list[str]) -> None:
         noted = self.effects if self.drop_pending else self.losses

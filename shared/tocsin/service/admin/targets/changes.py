@@ -111,7 +111,7 @@ def _lost_if_inactive(tocsin: Tocsin, change: Change, name: str) -> list[str]:
     """The firings that are already made still start."""
     if not (triggers := triggers_by_target(tocsin, change.tenant).get(name)):
         return []
-    return [*decide_backlog(tocsin, change.tenant), *stranded(change, triggers, with_counts=False)]
+    return [*decide_backlog(tocsin, change), *stranded(change, triggers, with_counts=False)]
 
 
 def _kept_fields(before: TargetRecord | None) -> JsonObject:

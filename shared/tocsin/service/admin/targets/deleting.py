@@ -30,7 +30,7 @@ def delete(
         triggers = triggers_by_target(tocsin, caller.tenant).get(name, {})
         is_held, leads_elsewhere = before.spec.get("is_paused"), _leads_elsewhere(before, triggers)
         if is_held or leads_elsewhere:
-            losses = decide_backlog(tocsin, caller.tenant)
+            losses = decide_backlog(tocsin, change)
             if queued := firings.counts(tocsin.store, caller.tenant).queued[name]:
                 losses.append(f"cancels {queued:,} queued firing{'s' * (queued != 1)}")
                 change.bulk_changes.append(bulk_changes.target_deleted(name))

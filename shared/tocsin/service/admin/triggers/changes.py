@@ -97,7 +97,7 @@ def delete(tocsin: Tocsin, tenant: str, name: str, *, dry_run: bool = False) -> 
 
     def plan(change: Change) -> list[str]:
         record = find(tocsin, tenant, name)
-        undecided = decide_backlog(tocsin, tenant) if dry_run else []
+        undecided = decide_backlog(tocsin, change) if dry_run else []
         change.delete_trigger(name, record.uid)
         for token in record.reserved:
             change.reserve(token, None)

@@ -24,5 +24,5 @@ def hand_over(tocsin: Tocsin, change: Change) -> list[str]:
     boundaries = Counter(change.pause_boundaries)
     change.backdated_boundaries = [name for name, count in boundaries.items() if count == 1]
     if change.backdated_boundaries or log.is_within_an_event(store, tenant):
-        return decide_backlog(tocsin, tenant)
+        return decide_backlog(tocsin, change)
     return []

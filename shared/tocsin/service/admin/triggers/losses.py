@@ -32,7 +32,7 @@ def of_edit(
     if not (dropped or stranded or is_cut_off or is_rekeyed):
         return _decide_what_it_watched(tocsin, change, earlier.spec, later.spec)
     return [
-        *decide_backlog(tocsin, change.tenant),
+        *decide_backlog(tocsin, change),
         *(f"drops {what}" for what in held_by(change, dropped)),
         *(f"leaves {what} with a target that is not active" for what in held_by(change, stranded)),
         *(_cut_off(change, earlier, with_batches=is_cut_off) if is_cut_off or is_rekeyed else ()),
@@ -94,7 +94,7 @@ def _decide_what_it_watched(
     old, new = (spec.deadman_config or spec.join_config for spec in (before, after))
     if old is None or new is None or old == new:
         return []
-    undecided = decide_backlog(tocsin, change.tenant)
+    undecided = decide_backlog(tocsin, change)
     is_retimed = any(
         getattr(old, name, None) != getattr(new, name, None) for name in ("hours", "schedule")
     )
@@ -112,7 +112,7 @@ def of_deleting_webhook(
     ]
     if not (cancelled or any(answered.values())):
         return []
-    losses = decide_backlog(tocsin, change.tenant)
+    losses = decide_backlog(tocsin, change)
     for trigger, parts in answered.items():
         lost = [f"drops {what}" for what in held_by(change, parts)]
         lost += _cut_off(change, trigger, with_batches=True) if trigger in cancelled else ()

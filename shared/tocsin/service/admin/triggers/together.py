@@ -28,7 +28,7 @@ def change_together(
 
     def plan(change: Change) -> tuple[list[changes.Saved], list[str]]:
         # Those that go come first, since another may take over a key or a schedule.
-        dropped = _delete(tocsin, change, [name for name in wanted if wanted[name] is None])
+        dropped = plan_deletes(tocsin, change, [name for name in wanted if wanted[name] is None])
         saved = []
         for name, fields in wanted.items():
             if fields is not None:
@@ -41,8 +41,9 @@ def change_together(
     return definitions.together(tocsin.store, tenant, plan, dry_run=dry_run)
 
 
-def _delete(tocsin: Tocsin, change: Change, names: list[str]) -> list[str]:
-    dropped = decide_backlog(tocsin, change.tenant) if names else []
+def plan_deletes(tocsin: Tocsin, change: Change, names: list[str]) -> list[str]:
+    """Returns the pending work that goes with them."""
+    dropped = decide_backlog(tocsin, change) if names else []
     for name in names:
         record = find(tocsin, change.tenant, name)
         dropped += [f"{one} (trigger {name})" for one in of_deleting(change, name, record)]
