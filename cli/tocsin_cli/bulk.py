@@ -5,6 +5,8 @@ from collections import deque
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from more_itertools import constrained_batches
+
 from tocsin.client import Client, NoAnswerError
 from tocsin.model.errors import InvalidError, TocsinError, TooLargeError
 from tocsin.model.event import Receipt
@@ -95,16 +97,10 @@ def _mistake_in(value: Json) -> str | None:
 
 
 def _batches(events: Batch) -> Iterator[Batch]:
-    batch: Batch = []
-    size = 0
-    for each in events:
-        length = len(encode(each.event))
-        if batch and (len(batch) == BATCH_EVENTS or size + length > BATCH_BYTES):
-            yield batch
-            batch, size = [], 0
-        batch.append(each)
-        size += length
-    yield batch
+    def size(each: Outgoing) -> int:
+        return len(encode(each.event))
+
+    return map(list, constrained_batches(events, BATCH_BYTES, BATCH_EVENTS, size, strict=False))
 
 
 def _causes(error: TocsinError, batch: Batch, origin: str) -> Iterator[str]:

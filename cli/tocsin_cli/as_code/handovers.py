@@ -9,12 +9,14 @@ from collections.abc import Iterator, Mapping
 from graphlib import CycleError, TopologicalSorter
 from itertools import groupby
 
+from more_itertools import constrained_batches
+
 from tocsin.model.trigger import MOST_CHANGED_TOGETHER
 from tocsin_cli.as_code.change import Change, of_kind
 from tocsin_cli.as_code.kinds import TRIGGERS
 from tocsin_cli.exits import CommandError
 
-_BYTES_IN_A_STEP = 1_000_000
+_MOST_BYTES = 1_000_000
 _BYTES_OF_AN_ETAG = 40
 _CLASHES = {
     "key": "key: is also the key of the trigger {}",
@@ -68,7 +70,7 @@ def in_steps(changes: list[Change]) -> Iterator[list[Change]]:
 def check_size(triggers: list[Change]) -> list[str]:
     """Refuses what may hold a rename, a split or a merge, unless it fits. Returns warnings."""
     actions = {change.action for change in triggers}
-    if len(list(_as_many_as_fit(triggers))) == 1 or actions in ({"create"}, {"delete"}):
+    if len(_as_many_as_fit(triggers)) <= 1 or actions in ({"create"}, {"delete"}):
         return []
     cause = f"{len(triggers):,} triggers change, and a step takes {MOST_CHANGED_TOGETHER} or 1 MB"
     if actions == {"update"}:
@@ -76,16 +78,12 @@ def check_size(triggers: list[Change]) -> list[str]:
     raise CommandError(f"{cause}; apply it in parts, with both sides of a rename in the same part")
 
 
-def _as_many_as_fit(changes: list[Change]) -> Iterator[list[Change]]:
-    step, total = list[Change](), 0
-    for change in changes:
-        size = len(json.dumps([change.name, change.name, change.body()])) + _BYTES_OF_AN_ETAG
-        if step and (len(step) == MOST_CHANGED_TOGETHER or total + size > _BYTES_IN_A_STEP):
-            yield step
-            step, total = [], 0
-        step.append(change)
-        total += size
-    yield step
+def _as_many_as_fit(changes: list[Change]) -> list[list[Change]]:
+    def size(change: Change) -> int:
+        return len(json.dumps([change.name, change.name, change.body()])) + _BYTES_OF_AN_ETAG
+
+    steps = constrained_batches(changes, _MOST_BYTES, MOST_CHANGED_TOGETHER, size, strict=False)
+    return list(map(list, steps))
 
 
 def _taken(held: Mapping[str, list[str]], change: Change) -> list[str]:
