@@ -9,21 +9,11 @@ from pathlib import Path
 from tests.bench.figures import Figure, table
 from tests.bench.isolation import call_alone
 
-SAMPLES = 12
-
-
-def modules_with(function: str) -> set[str]:
-    return {
-        path.parent.name if path.stem == "__init__" else path.stem
-        for path in Path(__file__).parent.rglob("*.py")
-        if f"\ndef {function}(" in path.read_text()
-    }
-
-
 # A benchmark is any module here whose function `run` returns its figures. One that times several
-# processes by the clock has `sample` instead, and `figures` to sum the samples up.
-SAMPLED = modules_with("sample")
-NAMES = sorted(modules_with("run") | SAMPLED)
+# processes by the clock has `sample` instead, to be called this often, and `figures` to sum up.
+SAMPLES = {"fairness": 20, "peers": 8}
+MODULES = Path(__file__).parent.glob("*.py")
+NAMES = sorted([*SAMPLES, *(path.stem for path in MODULES if "\ndef run(" in path.read_text())])
 
 
 def announced(name: str, function: str):
@@ -34,14 +24,19 @@ def announced(name: str, function: str):
     return result
 
 
+def spread(*lists: list[str]) -> list[str]:
+    """Each list evenly over the whole, since a slow spell can last minutes and favour one side."""
+    placed = (((at + 0.5) / len(names), name) for names in lists for at, name in enumerate(names))
+    return [name for _, name in sorted(placed)]
+
+
 def measure(names: list[str]) -> Iterator[tuple[str, list[Figure]]]:
-    """Samples are spread over the run, since a slow spell can last minutes and favour one side."""
-    samples = {name: [] for name in names if name in SAMPLED}
-    others = [name for name in names if name not in SAMPLED]
-    for number in range(SAMPLES):
-        for name, taken in samples.items():
-            taken.append(announced(name, "sample"))
-        for name in others[number::SAMPLES]:
+    samples = {name: [] for name in names if name in SAMPLES}
+    others = [name for name in names if name not in SAMPLES]
+    for name in spread(others, *([name] * SAMPLES[name] for name in samples)):
+        if name in samples:
+            samples[name].append(announced(name, "sample"))
+        else:
             yield name, announced(name, "run")
     for name, taken in samples.items():
         yield name, call_alone(name, "figures", taken)

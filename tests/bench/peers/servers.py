@@ -28,7 +28,9 @@ def install() -> None:
     postgres_programs()
     shutil.copytree(HERE / "restate", RESTATE, dirs_exist_ok=True)
     path = os.pathsep.join([str(_node().parent), os.environ["PATH"]])
-    subprocess.check_call(["npm", "ci", "--silent"], cwd=RESTATE, env=os.environ | {"PATH": path})
+    subprocess.check_call(
+        ["npm", "install", "--silent"], cwd=RESTATE, env=os.environ | {"PATH": path}
+    )
     uv = Path(sys.executable).with_name("uv")
     subprocess.check_call([uv, "venv", "-q", "--allow-existing", "-p", sys.executable, DBOS])
     subprocess.check_call([uv, "pip", "sync", "-q", "-p", DBOS, HERE / "dbos-pins.txt"])
