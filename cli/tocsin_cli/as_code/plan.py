@@ -20,6 +20,7 @@ from tocsin_cli.as_code.kinds import KINDS, TARGETS, TRIGGERS, WEBHOOKS, Kind, S
 from tocsin_cli.as_code.manifest import Item, Manifest
 from tocsin_cli.as_code.references import missing_webhooks, webhooks_of
 from tocsin_cli.as_code.variables import Variables
+from tocsin_cli.dropping import dropped_by
 from tocsin_cli.exits import CommandError, Exit
 
 
@@ -150,7 +151,8 @@ def _dry_run(client: Client, change: Change, coming_providers: dict[str, str]) -
         if change.kind is TRIGGERS:
             change.warnings = client.triggers.check_delete(change.name)
         elif change.kind is TARGETS:
-            client.targets.check_delete(change.name, drop_pending=change.drops_pending)
+            check = client.targets.check_delete
+            change.warnings = dropped_by(check, change.name, drop_pending=change.drops_pending)
         return
     assumed: dict[str, str | bool | None] = {"drop_pending": change.drops_pending or None}
     if change.kind is TRIGGERS:

@@ -10,6 +10,7 @@ from tocsin.model.json import Json
 from tocsin.model.packs import PackVersion, PackView, RolloutItem, RolloutSummary
 from tocsin_cli.commands.as_code import parse_assignments
 from tocsin_cli.connect import connect
+from tocsin_cli.dropping import dropped_by
 from tocsin_cli.exits import CommandError, Exit
 from tocsin_cli.files.sources import parse_document
 from tocsin_cli.options import DropPending, DryRun, options_of, wants_json
@@ -136,7 +137,9 @@ def remove(
     drop_pending: DropPending = False,
 ) -> None:
     """Remove all that a pack has installed in a tenant."""
-    connect(context).packs.remove(name, customer, drop_pending=drop_pending)
+    api = connect(context).packs
+    for loss in dropped_by(api.remove, name, customer, drop_pending=drop_pending):
+        warn(loss)
     print_done(context, {"removed": name, "tenant": customer}, f"Removed {name} from {customer}.")
 
 

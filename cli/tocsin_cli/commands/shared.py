@@ -7,8 +7,10 @@ import typer
 from tocsin.model.json import Json
 from tocsin.model.shared_target import SharedTargetView
 from tocsin_cli.connect import connect
+from tocsin_cli.dropping import dropped_by
 from tocsin_cli.options import DropPending
 from tocsin_cli.output import print_done, print_list
+from tocsin_cli.terminal import warn
 
 shared = typer.Typer()
 
@@ -41,5 +43,6 @@ def set_(
 @shared.command()
 def delete(context: typer.Context, name: str, drop_pending: DropPending = False) -> None:
     """Delete a shared target. The workflow, function or queue itself stays."""
-    connect(context).shared_targets.delete(name, drop_pending=drop_pending)
+    for loss in dropped_by(connect(context).shared_targets.delete, name, drop_pending=drop_pending):
+        warn(loss)
     print_done(context, {"deleted": name}, f"Deleted the shared target {name}.")

@@ -8,6 +8,7 @@ from tocsin.client.definitions import Targets
 from tocsin.model.json import Json
 from tocsin.model.target import TargetView
 from tocsin_cli.connect import connect
+from tocsin_cli.dropping import dropped_by
 from tocsin_cli.exits import CommandError, Exit
 from tocsin_cli.files.sources import object_option
 from tocsin_cli.options import DropPending
@@ -90,7 +91,8 @@ def rotate(
 @targets.command()
 def delete(context: typer.Context, name: str, drop_pending: DropPending = False) -> None:
     """Delete a target's settings. The workflow or function itself stays."""
-    connect(context).targets.delete(name, drop_pending=drop_pending)
+    for loss in dropped_by(connect(context).targets.delete, name, drop_pending=drop_pending):
+        warn(loss)
     print_done(context, {"deleted": name}, f"Deleted the settings of target {name}.")
 
 

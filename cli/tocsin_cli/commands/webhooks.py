@@ -6,6 +6,7 @@ import typer
 
 from tocsin.model.webhook import ProviderName, WebhookAndSecret, WebhookView
 from tocsin_cli.connect import connect
+from tocsin_cli.dropping import dropped_by
 from tocsin_cli.files.sources import object_option
 from tocsin_cli.options import DropPending, wants_json
 from tocsin_cli.output import (
@@ -94,7 +95,8 @@ def rotate(
 @webhooks.command()
 def delete(context: typer.Context, name: str, drop_pending: DropPending = False) -> None:
     """Delete an endpoint. The triggers that listen to it are turned off."""
-    connect(context).webhooks.delete(name, drop_pending=drop_pending)
+    for loss in dropped_by(connect(context).webhooks.delete, name, drop_pending=drop_pending):
+        warn(loss)
     print_done(context, {"deleted": name}, f"Deleted webhook {name}.")
 
 

@@ -45,6 +45,37 @@ def test_a_held_queue_is_thinned_and_then_released(tocsin, client):
     assert ran["key"] == "2"
 
 
+@pytest.mark.parametrize(
+    ("command", "left"),
+    [("targets delete echo", 0), ("apply - --prune", 0), ("apply - --prune --dry-run", 2)],
+)
+def test_deleting_a_target_says_what_it_cancels(tocsin, client, command, left):
+    tocsin.apply(triggers=[SYNC], targets=[{"name": "echo", "is_paused": True}])
+    changed(client, 1, 2)
+    tocsin(command, Exit.CONFLICT, input="targets: []")
+    said = tocsin(f"{command} --drop-pending", input="targets: []")
+    assert "cancels 2 queued firings" in said.stderr
+    assert len(tocsin.json("firings list --status queued")) == left
+
+
+def test_deleting_a_webhook_says_what_it_cuts_off(tocsin, client):
+    stop = {"event_type": "stop", "webhook": "shop"}
+    delayed = SYNC | {"delay": {"seconds": 600}, "cancel_on": [stop]}
+    tocsin.apply(triggers=[delayed], webhooks=[{"name": "shop"}])
+    changed(client, 1, 2)
+    said = tocsin("webhooks delete shop --drop-pending")
+    assert "cuts 2 unfinished firings off" in said.stderr
+
+
+def test_removing_a_pack_says_what_it_cancels(tocsin, client, tenant):
+    delayed = SYNC | {"delay": {"seconds": 600}}
+    tocsin.apply(f"--pack {tenant}", triggers=[delayed], targets=[{"name": "echo"}])
+    tocsin(f"packs install {tenant} {tenant}")
+    changed(client, 1, 2)
+    said = tocsin(f"packs remove {tenant} {tenant} --drop-pending")
+    assert "cancels 2 firings that are not due" in said.stderr
+
+
 def test_failed_firings_are_run_again_once(tocsin, client):
     tocsin.apply(triggers=[SYNC | {"target_name": "fail"}])
     changed(client, 1, 2)

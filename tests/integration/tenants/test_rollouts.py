@@ -166,6 +166,47 @@ def test_a_trigger_is_not_taken_out_with_pending_work_unless_asked(system, waiti
     assert system.get("/api/admin/pending", tenant=tenant)["items"] == []
 
 
+HOOK = {"name": "hook", "url": "https://receiver.example/in"}
+TO_HOOK = {"name": "t", "event_type": "sent", "target_name": "hook"}
+HELD_FOR_HOOK = TO_HOOK | {"debounce": {"seconds": 60}}
+
+
+@pytest.mark.parametrize("dry_run", [True, False])
+@pytest.mark.parametrize(
+    ("before", "after", "effect"),
+    [
+        (
+            {"targets": [HOOK | {"is_paused": True}], "triggers": [TO_HOOK]},
+            {"triggers": [trigger("other")]},
+            "cancels 1 queued firing (target hook)",
+        ),
+        (
+            {"targets": [HOOK], "triggers": [HELD_FOR_HOOK]},
+            {"targets": [HOOK | {"is_active": False}], "triggers": [HELD_FOR_HOOK]},
+            "leaves 1 held batch without their target (trigger t) (target hook)",
+        ),
+        (
+            {"webhooks": [{"name": "shop"}]},
+            {"triggers": [trigger("other")]},
+            "cuts 1 unfinished firing off from cancelling events (trigger own) (webhook shop)",
+        ),
+    ],
+)
+def test_a_rollout_says_what_a_target_or_webhook_takes(system, before, after, effect, dry_run):
+    system.put(PACK, before).expect(201)
+    install(system, "default").expect(201)
+    if "webhooks" in before:
+        stop = {"event_type": "stop", "webhook": "shop"}
+        delayed = {"delay": {"seconds": 60}, "firing_key": "{{data.id}}", "cancel_on": [stop]}
+        system.trigger("own", event_type="sent", **delayed)
+    system.emit("sent", {"id": 1})
+    system.put(PACK, after).expect(200)
+
+    [forced] = roll_out(system, drop_pending=True, dry_run=dry_run)["items"]
+
+    assert (forced["error"], forced["effects"]) == (None, [effect])
+
+
 def test_firings_that_wait_for_a_resume_are_pending_work_too(system):
     save(system, trigger(delay={"seconds": 60}))
     install(system, "default")

@@ -185,7 +185,8 @@ def test_what_would_end_at_an_inactive_target_is_not_dropped_unasked(system, fie
     assert refusal["pending"] == [f"leaves {held} without their target (trigger t)"]
     refusal = system.put(f"{TRIGGERS}/t", {"target_name": "off"}).expect(409)
     assert refusal["pending"] == [f"leaves {held} with a target that is not active"]
-    system.put(f"{WORK}?drop_pending=true", OFF).expect(201)
+    forced = system.put(f"{WORK}?drop_pending=true", OFF).expect(201)
+    assert forced["warnings"] == [f"leaves {held} without their target (trigger t)"]
     system.put(WORK, {"description": "It is off already."}).expect(200)
 
 

@@ -49,7 +49,9 @@ def save_target(
 ) -> Response[TargetView]:
     """Create or change a target's settings. A new `http` target's secret is shown this once."""
     done = changes.save(call.tocsin, call.caller, name, Edit(body, replace, dry_run, drop_pending))
-    return saved(_views(call).show(name, done.record, done.new_secret), done.is_new)
+    view = _views(call).show(name, done.record, done.new_secret)
+    view.warnings = list(done.warnings)
+    return saved(view, done.is_new)
 
 
 @route("POST", "/api/admin/targets/<name>/rotate", "admin")

@@ -163,9 +163,10 @@ class Matcher:
                 self.webhooks.append(NewSecret(name=name, secret=made.secret, url=made.webhook.url))
                 self.warnings += [f"webhook {name}: {warning}" for warning in made.warnings]
         elif item.section == "targets":
-            secret = targets.save(tocsin, self._operator, name, edit).new_secret
-            if secret and not fields.get("secret"):
-                self.targets.append(NewSecret(name=name, secret=secret))
+            target = targets.save(tocsin, self._operator, name, edit)
+            self.effects += target.warnings
+            if target.new_secret and not fields.get("secret"):
+                self.targets.append(NewSecret(name=name, secret=target.new_secret))
         else:
             self.triggers[name] = fields
             saved = triggers.update(tocsin, tenant, name, edit, restored_uid=self._uid_of(name))
@@ -204,17 +205,18 @@ class Matcher:
         noted += [one for one in lost if one not in noted]
 
     def _delete(self, dropped: list[tuple[str, str]]) -> None:
-        tocsin, tenant, drop_pending = self.tocsin, self.change.tenant, self.drop_pending
+        tocsin, tenant, drop = self.tocsin, self.change.tenant, self.drop_pending
+        webhooks = Webhooks(tocsin, tenant, self.base_url)
         for section, name in dropped:
             with self._noting(section, name, section):
                 if section == "event_types":
                     custom_types.delete(tocsin, tenant, name)
                 elif section == "webhooks":
                     self.kept.keep_of_webhook(name)
-                    Webhooks(tocsin, tenant, self.base_url).delete(name, drop_pending=drop_pending)
+                    self.effects += webhooks.delete(name, drop_pending=drop)
                 else:
                     self.kept.keep_of_target(name)
-                    deleting.delete(tocsin, self._operator, name, drop_pending=drop_pending)
+                    self.effects += deleting.delete(tocsin, self._operator, name, drop_pending=drop)
 
     @property
     def _operator(self) -> Caller:

@@ -53,11 +53,13 @@ def save(tocsin: Tocsin, caller: Caller, name: str, edit: Edit) -> Saved:
             raise InvalidError("follow", f"is for function targets, and this one is {stated}")
         spec = checks.with_defaults(spec)
         checks.check(tocsin.settings, caller.tenant, spec)
-        if not spec.is_active and (before is None or before.spec.get("is_active", True)):
-            refuse_losses(_lost_if_inactive(tocsin, change, name), drop_pending=edit.drop_pending)
+        was_active = before is None or before.spec.get("is_active", True)
+        lost = _lost_if_inactive(tocsin, change, name) if was_active and not spec.is_active else []
+        refuse_losses(lost, drop_pending=edit.drop_pending)
         # A limit is of no use if a trigger can send its firings to a function of the same name.
         is_stated = stated is not None or spec.max_concurrency is not None
-        return _plan_save(tocsin, change, spec, before, is_type_stated=is_stated)
+        saved = _plan_save(tocsin, change, spec, before, is_type_stated=is_stated)
+        return saved._replace(warnings=lost)
 
     saved = definitions.change(tocsin.store, caller.tenant, plan, dry_run=edit.dry_run)
     return saved._replace(new_secret=None) if edit.dry_run else saved

@@ -18,8 +18,10 @@ from tocsin.store.outbox import bulk_changes, firings
 
 def delete(
     tocsin: Tocsin, caller: Caller, name: str, *, drop_pending: bool, dry_run: bool = False
-) -> None:
-    def plan(change: Change) -> None:
+) -> list[str]:
+    """Returns the pending work that goes with it."""
+
+    def plan(change: Change) -> list[str]:
         before = TARGETS.get(tocsin.store, caller.tenant, name)
         if before is None:
             raise NotFoundError(f"The target {name} has no settings.")
@@ -29,8 +31,9 @@ def delete(
             raise ForbiddenError(f"Only the operator may delete a {before.stated_type} target.")
         triggers = triggers_by_target(tocsin, caller.tenant).get(name, {})
         is_held, leads_elsewhere = before.spec.get("is_paused"), _leads_elsewhere(before, triggers)
+        losses = []
         if is_held or leads_elsewhere:
-            losses = decide_backlog(tocsin, change)
+            losses += decide_backlog(tocsin, change)
             if queued := firings.counts(tocsin.store, caller.tenant).queued[name]:
                 losses.append(f"cancels {queued:,} queued firing{'s' * (queued != 1)}")
                 change.bulk_changes.append(bulk_changes.target_deleted(name))
@@ -40,8 +43,9 @@ def delete(
         if is_held and triggers:
             change.keep_hold(name)
         announce(change, "definition.deleted", before.spec)
+        return losses
 
-    definitions.change(tocsin.store, caller.tenant, plan, dry_run=dry_run)
+    return definitions.change(tocsin.store, caller.tenant, plan, dry_run=dry_run)
 
 
 def _leads_elsewhere(record: TargetRecord, triggers: Mapping[str, TriggerRecord]) -> bool:

@@ -1,5 +1,6 @@
 """Managing the endpoints that receive deliveries."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from secrets import token_hex
@@ -93,15 +94,17 @@ class Webhooks:
 
         return self._reveal(definitions.change(self.tocsin.store, self.tenant, plan))
 
-    def delete(self, name: str, *, drop_pending: bool) -> None:
-        def plan(change: Change) -> None:
+    def delete(self, name: str, *, drop_pending: bool) -> Sequence[str]:
+        """Returns the pending work that goes with it."""
+
+        def plan(change: Change) -> Sequence[str]:
             self._find(name)
             change.delete_webhook(name)
             for observed in self._observed_names(name):
                 change.forget_observed(observed)
-            pause_listeners(self.tocsin, change, name, drop_pending=drop_pending)
+            return pause_listeners(self.tocsin, change, name, drop_pending=drop_pending)
 
-        definitions.change(self.tocsin.store, self.tenant, plan)
+        return definitions.change(self.tocsin.store, self.tenant, plan)
 
     def _plan_save(
         self,

@@ -12,7 +12,10 @@ from tocsin.service.definitions.turning_off import announce_disabled
 from tocsin.store.definitions import TRIGGERS, Change
 
 
-def pause_listeners(tocsin: Tocsin, change: Change, webhook: str, *, drop_pending: bool) -> None:
+def pause_listeners(
+    tocsin: Tocsin, change: Change, webhook: str, *, drop_pending: bool
+) -> list[str]:
+    """Returns the pending work that is lost."""
     records = {
         name: record
         for name, record in TRIGGERS.all(change.store, change.tenant).items()
@@ -34,3 +37,4 @@ def pause_listeners(tocsin: Tocsin, change: Change, webhook: str, *, drop_pendin
             announce_disabled(change, name, reason)
         pausing.plan(change, name, before, after)
         change.put(TRIGGERS, name, after)
+    return lost
