@@ -9,9 +9,16 @@ from pathlib import Path
 from tests.bench.figures import Figure, table
 from tests.bench.isolation import call_alone
 
-# A benchmark is any module here whose function `run` returns its figures. One that times several
-# processes by the clock has `sample` instead, to be called this often, and `figures` to sum up.
-SAMPLES = {"fairness": 20, "peers": 8}
+# A benchmark is any module here whose function `run` returns its figures. One whose ratio moves
+# with the machine's speed has `sample` instead, to be called this often, and `figures` to sum up.
+SAMPLES = {
+    "deciding": 12,
+    "expressions": 6,
+    "fairness": 20,
+    "launching": 10,
+    "peers": 8,
+    "tenants": 4,
+}
 MODULES = Path(__file__).parent.glob("*.py")
 NAMES = sorted([*SAMPLES, *(path.stem for path in MODULES if "\ndef run(" in path.read_text())])
 

@@ -69,7 +69,7 @@ def beside_duckdb(work: Callable[[], None], folder: str) -> list[list[float]]:
     """In processor time, since the system sometimes leaves both of DuckDB's threads on one core."""
     sides = work, partial(bare_query, folder)
     timed = (partial(seconds, side, time.process_time) for side in sides)
-    return alternate(3, *timed, warm_up=False)
+    return alternate(7, *timed, warm_up=False)
 
 
 def run() -> list[Figure]:
@@ -80,7 +80,7 @@ def run() -> list[Figure]:
         def by_position(tenant: str) -> float:
             return seconds(lambda: History(tocsin, tenant).get(middles[tenant])["position"])
 
-        large, small = alternate(15, lambda: by_position("large"), lambda: by_position("small"))
+        large, small = alternate(300, lambda: by_position("large"), lambda: by_position("small"))
         ours, bare = beside_duckdb(lambda: search(tocsin), folder)
         tocsin.store.close()
     return [

@@ -6,11 +6,10 @@ from tests.bench.figures import Figure, rates_compared
 from tests.bench.orders import orders
 from tests.bench.rig import Rig, new_rig
 from tests.bench.slices import SLICE, SlicedBacklog
-from tests.bench.timing import alternate
+from tests.bench.timing import alternate, pooled
 
 EVENTS = 20_000
-ROUNDS = 240
-"""A slow spell of the machine can last 10 s, and does not slow both sides alike."""
+ROUNDS = 20
 
 
 class BareConsumer:
@@ -35,10 +34,14 @@ class BareConsumer:
         self._consumed += SLICE
 
 
-def run() -> list[Figure]:
+def sample() -> list[list[float]]:
     with new_rig() as first, new_rig() as second, new_rig() as third:
         sides = BareConsumer(first), SlicedBacklog(second, EVENTS), SlicedBacklog(third, EVENTS, 1)
-        bare, tenth, every = alternate(ROUNDS, *(side.rate for side in sides))
+        return alternate(ROUNDS, *(side.rate for side in sides))
+
+
+def figures(samples: list[list[list[float]]]) -> list[Figure]:
+    bare, tenth, every = pooled(samples)
     return [
         rates_compared("Deciding, one in ten firing / bare consumer", tenth, bare, at_least=1.2),
         rates_compared("Deciding, all firing / bare consumer", every, bare),

@@ -6,10 +6,10 @@ from tests.bench.figures import Figure, rates_compared
 from tests.bench.orders import trigger_for
 from tests.bench.rig import new_rig
 from tests.bench.slices import SlicedBacklog
-from tests.bench.timing import alternate
+from tests.bench.timing import alternate, pooled
 
 EVENTS = 10_000
-ROUNDS = 30
+ROUNDS = 10
 TEMPLATES = {"total": "{{data.total}}", "skus": "{{data.lines.0.sku}}", "day": "{{event.time}}"}
 EXPRESSIONS = {
     "total": "{% data.total / 100 %}",
@@ -22,12 +22,15 @@ def mapping_with(mapping: dict, account: int) -> dict:
     return trigger_for(account) | {"input_mapping": mapping}
 
 
-def run() -> list[Figure]:
+def sample() -> list[list[float]]:
     with new_rig() as first, new_rig() as second:
         sides = [
             SlicedBacklog(rig, EVENTS, 1, trigger=partial(mapping_with, mapping))
             for rig, mapping in ((first, EXPRESSIONS), (second, TEMPLATES))
         ]
-        rates = alternate(ROUNDS, *(side.rate for side in sides))
+        return alternate(ROUNDS, *(side.rate for side in sides))
+
+
+def figures(samples: list[list[list[float]]]) -> list[Figure]:
     name = "Deciding, all firing, 3 expressions / 3 templates"
-    return [rates_compared(name, *rates, at_least=0.2)]
+    return [rates_compared(name, *pooled(samples), at_least=0.2)]

@@ -6,23 +6,23 @@ The same again with a `concurrency` key for each firing.
 import json
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
-from statistics import median
+from functools import partial
 
 import boto3
 from botocore.config import Config
 
 from tests.bench.dispatcher import NO_PACE, dispatcher
-from tests.bench.figures import Figure
+from tests.bench.figures import Figure, rates_compared
 from tests.bench.orders import orders, trigger_for
 from tests.bench.rig import Rig, new_rig
 from tests.bench.stand_in import StandIn, stand_in
-from tests.bench.timing import alternate, ratio
+from tests.bench.timing import alternate, pooled
 from tests.support.dev import until
 from tocsin.service.dispatcher import launcher
 
 FIRINGS = 1_500
 LATENCY = 0.05
-ROUNDS = 10
+ROUNDS = 2
 THREADS = launcher.THREADS["workflows"] // 3
 """As many as one target may have."""
 MACHINE = "arn:aws:states:us-east-1:123456789012:stateMachine:bare"
@@ -66,11 +66,11 @@ def dispatcher_rate(rig: Rig) -> float:
         return steady_rate(aws)
 
 
-def run() -> list[Figure]:
+def sample() -> list[list[float]]:
     with new_rig() as plain_rig, new_rig() as keyed_rig:
         queue_firings(plain_rig, FIRINGS)
         queue_firings(keyed_rig, FIRINGS, firing_key="{{data.order}}", concurrency={"limit": 1})
-        bare, plain, keyed = alternate(
+        return alternate(
             ROUNDS,
             bare_rate,
             lambda: dispatcher_rate(plain_rig),
@@ -78,11 +78,11 @@ def run() -> list[Figure]:
             warm_up=False,
         )
 
-    def figure(name: str, ours: list[float], beside: list[float], target: float) -> Figure:
-        detail = f"{median(ours):,.0f} and {median(beside):,.0f} starts/s"
-        return Figure(name, ratio(ours, beside), detail, at_least=target)
 
+def figures(samples: list[list[list[float]]]) -> list[Figure]:
+    bare, plain, keyed = pooled(samples)
+    compared = partial(rates_compared, what="starts", at_least=0.8)
     return [
-        figure("Launching / bare boto3 threads", plain, bare, 0.8),
-        figure("Launching with a concurrency key / without", keyed, plain, 0.8),
+        compared("Launching / bare boto3 threads", plain, bare),
+        compared("Launching with a concurrency key / without", keyed, plain),
     ]

@@ -5,6 +5,9 @@
 
 import os
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from statistics import mean
 
 from tests.bench.dispatcher import dispatcher
 from tests.bench.figures import Figure, times_compared
@@ -36,31 +39,74 @@ def save_version(tocsin: Tocsin, number: int) -> None:
     versions.save(tocsin, "basics", Pack(triggers=triggers), dry_run=False)
 
 
-def roll_out(count: int) -> tuple[float, float]:
-    """Its time, and the peak memory of the dispatcher once each tenant has had an event too."""
-    tenants = [f"cus_{number}" for number in range(count)]
-    with new_rig() as rig, stand_in(0) as aws, acting_as(Actor("bench", is_operator=True)):
-        tocsin = Tocsin.of(Settings(redis_url=rig.url, encryption_keys=Secret(KEY)))
-        shared.bind(tocsin, "work", MACHINE, is_public=False)
-        save_version(tocsin, 1)
-        for tenant in tenants:
+class Fleet:
+    """Tenants that have the pack, in a store of their own."""
+
+    def __init__(self, rig: Rig, count: int):
+        self.rig, self.tenants = rig, [f"cus_{number}" for number in range(count)]
+        self._tocsin = Tocsin.of(Settings(redis_url=rig.url, encryption_keys=Secret(KEY)))
+        self._version = 1
+        shared.bind(self._tocsin, "work", MACHINE, is_public=False)
+        save_version(self._tocsin, self._version)
+        for tenant in self.tenants:
             installs.install(
-                tocsin, "basics", tenant, Install(), "", dry_run=False, drop_pending=False
+                self._tocsin, "basics", tenant, Install(), "", dry_run=False, drop_pending=False
             )
-        rig.decide(tenants)
-        save_version(tocsin, 2)
-        settings = {"TOCSIN_ENCRYPTION_KEYS": KEY}
-        with dispatcher(rig.url, aws.url, seconds=3_600, **settings) as process:
-            rig.accept(tenants[0], [order(0, "visitor")])
-            until(lambda: not rig.undecided(tenants[:1]))
-            began, id = time.monotonic(), rollouts.start(tocsin, "basics", Rollout()).id
-            until(lambda: rollouts.get(tocsin, "basics", id, None, 1).done == count, 3_000)
-            took = time.monotonic() - began
-            assert rollouts.get(tocsin, "basics", id, None, 1).status == "succeeded"
-            for number, tenant in enumerate(tenants):
-                rig.accept(tenant, [order(number, f"account-{number % TRIGGERS}")])
-            aws.wait_for(count)
-            return took, peak_megabytes(process.pid)
+        rig.decide(self.tenants)
+
+    def roll_out(self) -> None:
+        self._version += 1
+        save_version(self._tocsin, self._version)
+        self._began = time.monotonic()
+        self._id = rollouts.start(self._tocsin, "basics", Rollout()).id
+
+    def took(self) -> float | None:
+        """The time since the roll-out began, if it is over."""
+        status = rollouts.get(self._tocsin, "basics", self._id, None, 1).status
+        assert status != "failed"
+        return None if status == "running" else time.monotonic() - self._began
+
+
+@contextmanager
+def dispatching(fleet: Fleet, aws_url: str) -> Iterator[int]:
+    """Gives the dispatcher's process id, once it is at work."""
+    with dispatcher(fleet.rig.url, aws_url, seconds=3_600, TOCSIN_ENCRYPTION_KEYS=KEY) as process:
+        fleet.rig.accept(fleet.tenants[0], [order(0, "visitor")])
+        until(lambda: not fleet.rig.undecided(fleet.tenants[:1]))
+        yield process.pid
+
+
+def side_by_side(many: Fleet, few: Fleet) -> tuple[float, float]:
+    """A roll-out is too long to take turns, so the small one is repeated while the large runs."""
+    small = []
+
+    def large_took() -> float | None:
+        if took := few.took():
+            small.append(took)
+            few.roll_out()
+        return many.took()
+
+    many.roll_out()
+    few.roll_out()
+    return until(large_took, 3_000), mean(small)
+
+
+def rolling_out() -> list[Figure]:
+    """The memory is read once each tenant has had an event too."""
+    with new_rig() as first, new_rig() as second, stand_in(0) as aws:
+        many, few = Fleet(first, MANY), Fleet(second, FEW)
+        with dispatching(many, aws.url) as process_id:
+            with dispatching(few, aws.url):
+                large, small = side_by_side(many, few)
+            for number, tenant in enumerate(many.tenants):
+                many.rig.accept(tenant, [order(number, f"account-{number % TRIGGERS}")])
+            aws.wait_for(MANY)
+            peak = peak_megabytes(process_id)
+    times, size = f"{large:.1f} and {small:.1f} s", f"{MANY:,} tenants of {TRIGGERS} triggers"
+    return [
+        Figure(f"A roll-out, {MANY:,} tenants / {FEW}", large / small, times, at_most=12),
+        Figure("Dispatcher's memory, a roll-out", peak, size, "MB", at_most=256),
+    ]
 
 
 def with_events(rig: Rig, each: int) -> None:
@@ -82,15 +128,5 @@ def listing() -> Figure:
 
 
 def run() -> list[Figure]:
-    (few, _), (many, peak) = roll_out(FEW), roll_out(MANY)
-    what = f"{MANY:,} tenants of {TRIGGERS} triggers"
-    return [
-        Figure(
-            f"A roll-out, {MANY:,} tenants / {FEW}",
-            many / few,
-            f"{many:.1f} and {few:.1f} s",
-            at_most=12,
-        ),
-        Figure("Dispatcher's memory, a roll-out", peak, what, "MB", at_most=256),
-        listing(),
-    ]
+    with acting_as(Actor("bench", is_operator=True)):
+        return [*rolling_out(), listing()]

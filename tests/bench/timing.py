@@ -7,6 +7,7 @@ import gc
 import math
 import time
 from collections.abc import Callable, Sequence
+from itertools import chain
 from statistics import median
 from typing import NamedTuple, Self
 
@@ -38,6 +39,11 @@ def alternate(rounds: int, *sides: Callable[[], float], warm_up: bool = True) ->
         for side, of_side in list(zip(sides, samples, strict=True))[:: -1 if number % 2 else 1]:
             of_side.append(side())
     return [of_side[warm_up:] for of_side in samples]
+
+
+def pooled(samples: Sequence[list[list[float]]]) -> list[list[float]]:
+    """What several calls of `alternate` gave, as if it were one call."""
+    return [list(chain(*of_side)) for of_side in zip(*samples, strict=True)]
 
 
 def ratio(samples: Sequence[float], beside: Sequence[float]) -> Estimate:

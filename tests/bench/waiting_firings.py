@@ -17,7 +17,7 @@ from tocsin.service.admin.targets import changes as targets
 from tocsin.service.pipeline import launch
 
 FEW, MANY = 100, 100_000
-ROUNDS = 15
+ROUNDS = 60
 AT_ONCE = 100
 WAYS = {
     "delayed firings": ({"delay": {"seconds": 86_400}}, 1),
