@@ -14,7 +14,7 @@ from tests.bench.figures import Figure, rates_compared, times_compared
 from tests.bench.peers import servers
 from tests.bench.processes import ROOT
 from tests.bench.shop import Shop, open_shop
-from tests.bench.timing import alternate
+from tests.bench.timing import alternate, pooled
 
 Sample = dict[str, dict[str, list[float]]]
 """The rounds of one start of all the servers, by work and by side."""
@@ -74,8 +74,7 @@ def sample() -> Sample:
 
 def figures(samples: list[Sample]) -> list[Figure]:
     def rounds(work, peer):
-        sides = ("Tocsin", peer)
-        return [[taken for one in samples for taken in one[work][side]] for side in sides]
+        return pooled([[one[work]["Tocsin"], one[work][peer]] for one in samples])
 
     def rates(at_once, peer, target):
         name = f"Rate, {at_once} to a request / {peer}"
