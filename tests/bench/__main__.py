@@ -17,6 +17,7 @@ SAMPLES = {
     "fairness": 20,
     "launching": 10,
     "peers": 8,
+    "stories": 4,
     "tenants": 4,
 }
 MODULES = Path(__file__).parent.glob("*.py")

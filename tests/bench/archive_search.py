@@ -65,11 +65,11 @@ def bare_query(folder: str) -> None:
         assert len(database.execute(sql, [files]).fetchall()) == 1
 
 
-def beside_duckdb(work: Callable[[], None], folder: str) -> list[list[float]]:
+def beside_duckdb(rounds: int, work: Callable[[], None], folder: str) -> list[list[float]]:
     """In processor time, since the system sometimes leaves both of DuckDB's threads on one core."""
     sides = work, partial(bare_query, folder)
     timed = (partial(seconds, side, time.process_time) for side in sides)
-    return alternate(7, *timed, warm_up=False)
+    return alternate(rounds, *timed, warm_up=False)
 
 
 def run() -> list[Figure]:
@@ -81,7 +81,7 @@ def run() -> list[Figure]:
             return seconds(lambda: History(tocsin, tenant).get(middles[tenant])["position"])
 
         large, small = alternate(300, lambda: by_position("large"), lambda: by_position("small"))
-        ours, bare = beside_duckdb(lambda: search(tocsin), folder)
+        ours, bare = beside_duckdb(11, lambda: search(tocsin), folder)
         tocsin.store.close()
     return [
         times_compared("One of a million archived, by text / bare DuckDB", ours, bare, at_most=2),

@@ -6,11 +6,14 @@ import time
 import tracemalloc
 from dataclasses import replace
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from tests.bench.archive_search import FILES_IN_A_DAY, IN_A_FILE, beside_duckdb
 from tests.bench.figures import Figure, times_compared
 from tests.bench.orders import order
 from tests.bench.rig import new_rig
+from tests.bench.timing import pooled
 from tocsin.archive import layout, lines
 from tocsin.archive.folder import Folder
 from tocsin.engine.own_events import about_firing
@@ -27,6 +30,7 @@ from tocsin.store.outbox.firings import StoredFiring
 
 FILES = {"large": int(os.environ.get("BENCH_FILES", "250")), "small": 3}
 FIRES_EVERY = 20
+ROUNDS = 6
 WANTED = "order-0000017"
 """It is in the first file, so no query can leave out a day."""
 
@@ -91,16 +95,29 @@ def erase(tocsin: Tocsin, tenant: str, folder: Path) -> tuple[int, int]:
     return len(times_written() - before), peak
 
 
-def run() -> list[Figure]:
+class Sample(NamedTuple):
+    story_beside_duckdb: list[list[float]]
+    files_rewritten: int
+    small_peak: int
+    large_peak: int
+
+
+def sample() -> Sample:
     with tempfile.TemporaryDirectory() as folder, new_rig() as rig:
         tocsin = Tocsin.of(replace(rig.tocsin.settings, archive_url=Path(folder).as_uri()))
         for tenant in FILES:
             fill(Folder(Path(folder)), tenant, (tocsin.store.local_time() // DAY - 30) * DAY)
-        ours, bare = beside_duckdb(lambda: story(tocsin), folder)
-        (_, small), (written, large) = (
-            erase(tocsin, one, Path(folder)) for one in sorted(FILES)[::-1]
-        )
+        times = beside_duckdb(ROUNDS, lambda: story(tocsin), folder)
+        _, small_peak = erase(tocsin, "small", Path(folder))
+        rewritten, large_peak = erase(tocsin, "large", Path(folder))
         tocsin.store.close()
+    return Sample(times, rewritten, small_peak, large_peak)
+
+
+def figures(samples: list[Sample]) -> list[Figure]:
+    times, rewritten, small_peaks, large_peaks = zip(*samples, strict=True)
+    ours, bare = pooled(times)
+    written, small, large = max(rewritten), median(small_peaks), median(large_peaks)
     among = f"{FILES['large'] * IN_A_FILE:,} archived"
     peaks = f"{large / 2**20:.1f} and {small / 2**20:.1f} MiB"
     return [

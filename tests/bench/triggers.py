@@ -7,7 +7,7 @@ from tests.bench.slices import SLICE, SlicedBacklog
 from tests.bench.timing import alternate
 
 EVENTS = 30_000
-ROUNDS = 45
+ROUNDS = 150
 
 
 def by_prefix(account: int) -> dict:
