@@ -12,6 +12,7 @@ from tests.bench.isolation import call_alone
 # A benchmark is any module here whose function `run` returns its figures. One whose ratio moves
 # with the machine's speed has `sample` instead, to be called this often, and `figures` to sum up.
 SAMPLES = {
+    "aggregates": 6,
     "deciding": 12,
     "expressions": 6,
     "fairness": 20,

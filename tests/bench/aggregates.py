@@ -4,19 +4,19 @@ One event comes each second, on a clock of the benchmark's own, so that both win
 """
 
 import time
-from collections.abc import Iterator
 from contextlib import closing
 from functools import partial
 
 from tests.bench.figures import Figure, times_compared
 from tests.bench.rig import new_rig
-from tests.bench.timing import alternate
+from tests.bench.timing import alternate, pooled
 from tests.support.system import System
 from tocsin.service.pipeline.accept import accept
 from tocsin.service.pipeline.decide import decide_batch
 
 FEW, MANY = 10, 10_000
-ROUNDS = {1: 300, 200: 20}
+AGGREGATES = "sum", "max"
+ROUNDS = {1: 60, 200: 12}
 """By the number of events that are decided at once."""
 
 
@@ -38,19 +38,32 @@ def fill(system: System, aggregate: str, held: int) -> None:
     seconds_for(system, held)
 
 
-def compare(aggregate: str) -> Iterator[Figure]:
+def compare(aggregate: str) -> dict[int, list[list[float]]]:
     with new_rig() as rig, closing(System(rig.url)) as large, closing(System(rig.url)) as small:
         fill(large, aggregate, MANY)
         fill(small, aggregate, FEW)
-        for events, rounds in ROUNDS.items():
-            times = alternate(
+        times = {
+            events: alternate(
                 rounds, *(partial(seconds_for, one, events) for one in (large, small))
             )
-            name = f"A {aggregate}, {events} at once, 10,000 in the window / 10"
-            yield times_compared(name, *times, at_most=1.5)
+            for events, rounds in ROUNDS.items()
+        }
         held = [one.get("/api/admin/pending")["items"][0]["count"] for one in (large, small)]
         assert held == [MANY, FEW], held
+    return times
 
 
-def run() -> list[Figure]:
-    return [*compare("sum"), *compare("max")]
+def sample() -> dict:
+    return {aggregate: compare(aggregate) for aggregate in AGGREGATES}
+
+
+def figures(samples: list[dict]) -> list[Figure]:
+    return [
+        times_compared(
+            f"A {aggregate}, {events} at once, 10,000 in the window / 10",
+            *pooled([taken[aggregate][events] for taken in samples]),
+            at_most=1.5,
+        )
+        for aggregate in AGGREGATES
+        for events in ROUNDS
+    ]
