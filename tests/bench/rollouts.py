@@ -62,9 +62,11 @@ class Fleet:
 
     def took(self) -> float | None:
         """The time since the roll-out began, if it is over."""
-        status = rollouts.get(self._tocsin, "basics", self._id, None, 1).status
-        assert status != "failed"
-        return None if status == "running" else time.monotonic() - self._began
+        rollout = rollouts.get(self._tocsin, "basics", self._id, None, 1)
+        if rollout.status == "running":
+            return None
+        assert (rollout.status, rollout.done) == ("succeeded", len(self.tenants))
+        return time.monotonic() - self._began
 
 
 @contextmanager
