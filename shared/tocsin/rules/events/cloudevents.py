@@ -142,7 +142,7 @@ def _check_unparsed(body: bytes, limits: Limits) -> None:
         _check_count(len(items), limits)
         for index, item in enumerate(items):
             if least_size(item) > limits.event_bytes:
-                _check_size(f"Event {index}", len(item), limits)
+                _check_size(_event_among(len(items), index), len(item), limits)
 
 
 def _parse(body: bytes, limits: Limits) -> Json:
@@ -164,13 +164,17 @@ def _read_batch(
     events = []
     for index, value in enumerate(values):
         if size > limits.event_bytes:
-            _check_size(f"Event {index}", len(encode(value)), limits)
+            _check_size(_event_among(len(values), index), len(encode(value)), limits)
         if is_cloudevent:
             _check_required(value, str(index))
         events.append(
             read_event(value, default_source=default_source, limits=limits, field=str(index))
         )
     return events
+
+
+def _event_among(count: int, index: int) -> str:
+    return f"Event {index}" if count > 1 else "The event"
 
 
 def _check_count(count: int, limits: Limits) -> None:

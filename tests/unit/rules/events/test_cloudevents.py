@@ -128,6 +128,13 @@ def test_past_a_limit_the_request_is_too_large(body, headers):
         read(body, headers)
 
 
+@pytest.mark.parametrize("size", [480, 600])
+@pytest.mark.parametrize(("before", "named"), [(0, "The event is"), (1, "Event 1 is")])
+def test_a_large_event_is_numbered_only_if_its_batch_has_others(before, named, size):
+    with pytest.raises(TooLargeError, match=named):
+        read([*[{"type": "t"}] * before, {"type": "t", "data": "x" * size}])
+
+
 def test_a_sample_may_stand_for_a_delivery():
     sample = {"type": "webhook.received", "source": "webhook/github"}
     event = read_event(sample, default_source="me", limits=LIMITS, allow_reserved_source=True)
