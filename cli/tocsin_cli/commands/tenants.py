@@ -26,7 +26,10 @@ tenants = typer.Typer()
 def list_(
     context: typer.Context,
     problems: Annotated[
-        bool, typer.Option("--problems", help="Only those with dead or failed firings, or errors.")
+        bool,
+        typer.Option(
+            "--problems", help="Only those with dead or failed firings, errors or problems."
+        ),
     ] = False,
 ) -> None:
     """List the tenants."""

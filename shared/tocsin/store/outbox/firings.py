@@ -187,6 +187,12 @@ def failed_lately(store: Store, tenant: str, now: Millis) -> int:
     return sum(int(counted.get(f"failed:{minute}", 0)) for minute in minutes)
 
 
+def being_attempted(store: Store, tenant: str, most: int) -> list[FiringRecord]:
+    """Those that are claimed or wait to be tried again, the longest wait first."""
+    ids = store.call("ZRANGE", store.keys(tenant)["attempts"], 0, most - 1, "REV")
+    return records(store, tenant, ids) if ids else []
+
+
 class Counts(NamedTuple):
     """Each by target."""
 

@@ -9,7 +9,7 @@ from tocsin.store.keys import FORMAT, PARTITIONS
 
 _KEYS_AT_ONCE = 1_000
 _TENANTS_AT_ONCE = 250
-_SHOWING_TROUBLE = ("meta", "dead", "archive", "erasing")
+_SHOWING_TROUBLE = ("meta", "dead", "archive", "erasing", "attempts")
 
 
 def names(store: Store) -> list[str]:

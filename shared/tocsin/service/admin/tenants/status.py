@@ -16,6 +16,8 @@ from tocsin.store.tenants import partitions
 from tocsin.store.tenants import status as stored
 
 _LONGEST_QUIET_SPELL = 3 * MINUTE
+_LONGEST_PASSING_FAILURE = MINUTE
+_ATTEMPTS_LOOKED_AT = 500
 
 
 def health(tocsin: Tocsin) -> Health:
@@ -29,7 +31,7 @@ def status(tocsin: Tocsin, tenant: str) -> TenantStatus:
     oldest = standing.oldest_undecided
     age = max(0, standing.now - position.arrival(oldest)) / SECOND if oldest else None
     stored_format = tocsin.store.format_of(tocsin.store.keys(tenant))
-    problems = [*problems_of(standing), *archiving.problems]
+    problems = [*problems_of(standing), *_failing_starts(tocsin, tenant), *archiving.problems]
     return TenantStatus(
         tenant=tenant,
         version=__version__,
@@ -68,6 +70,22 @@ def problems_of(standing: stored.Standing) -> Iterator[str]:
     heard_at = max(standing.dispatcher_ran_at or 0, position.arrival(oldest)) if oldest else None
     if heard_at and standing.now - heard_at > _LONGEST_QUIET_SPELL:
         yield "Events are waiting, and no dispatcher has run for 3 minutes."
+
+
+def _failing_starts(tocsin: Tocsin, tenant: str) -> Iterator[str]:
+    """They are tried for a day, so the count of dead firings would say it far too late."""
+    by_target = {
+        firing.target_name: firing.id
+        for firing in firings.being_attempted(tocsin.store, tenant, _ATTEMPTS_LOOKED_AT)
+        if firing.tried_for >= _LONGEST_PASSING_FAILURE
+    }
+    if by_target:
+        target, firing_id = min(by_target.items())
+        more = f", and of {len(by_target) - 1:,} more," if len(by_target) > 1 else ""
+        yield (
+            f"Starts of the target {target}{more} are failing, and will be tried again. "
+            f"The firing {firing_id} has the error."
+        )
 
 
 def activity(tocsin: Tocsin, tenant: str, count: int) -> Activity:
