@@ -126,6 +126,19 @@ def test_one_mistake_or_a_dry_run_changes_nothing(system):
     assert ([item["name"] for item in tried["items"]], names(system)) == (["a"], ["t"])
 
 
+def test_the_mistakes_of_all_the_triggers_are_named_at_once(system):
+    wrong = PLAIN | {"condition": "data.x >"}
+    answer = change(system, {"a": wrong, "b": PLAIN, "c": wrong})
+    assert answer.refused_fields() == ["triggers.a.condition", "triggers.c.condition"]
+    assert names(system) == []
+
+
+def test_a_mistake_is_named_and_not_the_key_that_it_left_taken(system):
+    system.trigger("a", key="k")
+    answer = change(system, {"a": PLAIN | {"condition": "data.x >"}, "b": PLAIN | {"key": "k"}})
+    assert answer.refused_fields() == ["triggers.a.condition"]
+
+
 def test_pending_work_is_dropped_only_on_request(system):
     packs.share(system, is_public=True)
     change(system, {"overdue": packs.overdue()}).expect(200)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 
+from tocsin.engine.rule_errors import Mistakes
 from tocsin.model.errors import ConflictError, InvalidError, PendingWorkError, TooLargeError
 from tocsin.model.json import JsonObject
 from tocsin.service.admin.edits import Edit
@@ -29,12 +30,16 @@ def change_together(
     def plan(change: Change) -> tuple[list[changes.Saved], list[str]]:
         # Those that go come first, since another may take over a key or a schedule.
         dropped = plan_deletes(tocsin, change, [name for name in wanted if wanted[name] is None])
-        saved = []
-        for name, fields in wanted.items():
-            if fields is not None:
-                with _naming(name):
-                    edit = Edit(fields, replace=True, drop_pending=drop_pending)
-                    saved.append(changes.update(tocsin, tenant, name, edit))
+        saved, mistakes = [], Mistakes()
+        try:
+            for name, fields in wanted.items():
+                if fields is not None:
+                    with mistakes, _naming(name):
+                        edit = Edit(fields, replace=True, drop_pending=drop_pending)
+                        saved.append(changes.update(tocsin, tenant, name, edit))
+        finally:
+            # A later refusal may only follow from a mistake, as when a key was not given up.
+            mistakes.raise_any()
         refuse_losses(hand_over(tocsin, change), drop_pending=drop_pending)
         return saved, dropped
 
