@@ -2,6 +2,7 @@
 
 import pytest
 
+from tocsin.model.errors import UnavailableError
 from tocsin.service.dispatcher import invocation
 from tocsin.service.dispatcher.invocation import Invocation
 from tocsin.service.pipeline import launch
@@ -28,6 +29,22 @@ def test_it_stays_only_for_what_is_due_within_a_minute(system, monkeypatch, lean
 
     running.work(60, after_poll, lean=lean)
     assert (len(polls) == MOST_POLLS) is stays
+
+
+def test_a_store_that_does_not_answer_is_not_taken_for_an_idle_one(system, monkeypatch):
+    monkeypatch.setattr(invocation, "_POLL_SECONDS", 0.01)
+    poll, asked = partitions.poll, []
+
+    def poll_through_an_outage(store, partition, *given, **more):
+        if partition == partition_of("default"):
+            asked.append(True)
+            if len(asked) < MOST_POLLS:
+                raise UnavailableError("The store is away.")
+        return poll(store, partition, *given, **more)
+
+    monkeypatch.setattr(partitions, "poll", poll_through_an_outage)
+    Invocation(system.tocsin).work(60, lean=True)
+    assert len(asked) >= MOST_POLLS
 
 
 def due_for_a_lean_dispatcher(system):
@@ -57,6 +74,17 @@ def test_a_delayed_firing_is_still_due_after_another_has_been_delivered(system):
     system.trigger("later", delay={"seconds": 45})
     deliver_one(system)
     assert due_for_a_lean_dispatcher(system) == [("launch", 45_000)]
+
+
+def test_it_does_not_stay_up_to_ask_about_a_long_workflow(system):
+    system.trigger(concurrency={"limit": 1})
+    system.emit()
+    system.run(3_600)
+    [check] = system.due("check")
+    system.now = check.at
+    assert due_for_a_lean_dispatcher(system) == [("check", 0)]
+    system.dispatch()
+    assert due_for_a_lean_dispatcher(system) == []
 
 
 def test_it_does_not_stay_up_to_wait_for_archiving(make_system, tmp_path):

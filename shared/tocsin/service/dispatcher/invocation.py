@@ -129,7 +129,7 @@ class Invocation:
             except OtherFormatError:
                 answered, self._idle_polls = True, 0
             except UnavailableError as error:
-                trouble = error
+                trouble, self._idle_polls = error, 0  # Nobody knows what is due there.
         if not answered:
             logger.warning("store not answering", extra={"error": str(trouble.__cause__)})
         return answered

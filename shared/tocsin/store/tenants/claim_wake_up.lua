@@ -12,7 +12,7 @@ local function is_due(set, ahead)
   return due_members(set, now + ahead, 1)[1]
 end
 local has_work = is_due(key.due_decide, args.ahead) or is_due(key.due_launch, args.ahead)
-  or is_due(key.due_rollout, args.ahead) or is_due(key.due_archive, args.archive_ahead)
+  or is_due(key.due_rollout, args.ahead) or is_due(key.due_archive, args.chores_ahead)
 if not has_work then return { 0, 0 } end
 call('HSET', key.dispatcher, 'awake_until', now + TIME_TO_WAKE)
 return { 1, TIME_TO_WAKE }

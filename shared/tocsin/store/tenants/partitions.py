@@ -10,7 +10,7 @@ Work = Literal["decide", "launch", "check", "archive", "rollout"]
 
 LOOK_AHEAD = 2 * SECOND
 LEAN_LOOK_AHEAD = MINUTE
-"""Not for archiving, which can wait for the next tick."""
+"""Not for the chores, archiving and asking about executions, which can wait for the next tick."""
 LEAN_STAY = 2 * SECOND
 """A lean dispatcher goes on looking for this long after it starts, and after its last work."""
 
@@ -50,7 +50,7 @@ def poll(
         invocation=invocation,
         takes_over=takes_over,
         ahead=ahead,
-        archive_ahead=LOOK_AHEAD,
+        chores_ahead=LOOK_AHEAD,
         stays_for=stays_for,
     )
     if reply is None:
@@ -73,7 +73,7 @@ def claim_wake_up(store: Store, partition: int) -> tuple[bool, Millis]:
         "claim_wake_up",
         store.partition_keys(partition),
         ahead=LEAN_LOOK_AHEAD,
-        archive_ahead=LOOK_AHEAD,
+        chores_ahead=LOOK_AHEAD,
     )
     # One that has been called for may come at once, and be gone before that claim runs out.
     return bool(must_wake), min(awake_for, LEAN_STAY)

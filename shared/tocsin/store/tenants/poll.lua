@@ -37,6 +37,6 @@ end
 local percent, is_fresh = memory_percent()
 return {
   now, is_fresh and percent, store_time - now, call('HDEL', key.dispatcher, 'has_refused'),
-  due_soon(key.due_decide), due_soon(key.due_launch), due_soon(key.due_check),
-  due_soon(key.due_archive, args.archive_ahead), due_soon(key.due_rollout),
+  due_soon(key.due_decide), due_soon(key.due_launch), due_soon(key.due_check, args.chores_ahead),
+  due_soon(key.due_archive, args.chores_ahead), due_soon(key.due_rollout),
 }
