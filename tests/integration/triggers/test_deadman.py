@@ -215,6 +215,16 @@ def test_a_wait_asks_to_be_retried_when_its_alarm_could_not_start(system):
     assert len(alarms(system)) == 1
 
 
+def test_a_wait_also_fires_what_listens_for_its_alarm_being_dead(system):
+    system.aws.missing.add(f"{system.settings.prefix}_default_gone")
+    config = {"watch_event_type": "beat", "within_seconds": 60, "recurring": False}
+    system.trigger(deadman_config=config, target_name="gone")
+    system.trigger("fall-back", event_type="firing.dead")
+    system.run(1)
+    end_wait(system, system.waits()[0])
+    assert system.statuses() == ["dead", "started"]
+
+
 def test_the_dispatcher_covers_a_lost_wait_and_starts_another(system):
     switch(system)
     system.run(60.001)
