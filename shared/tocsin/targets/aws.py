@@ -50,10 +50,10 @@ class Ending(NamedTuple):
         return cls(execution["executionArn"], execution["status"], *details)
 
 
-def _real_client(service: str, region: str, **patience: int) -> Any:
+def _real_client(service: str, region: str, **options: Any) -> Any:
     from tocsin.targets.clients import new_client
 
-    return new_client(service, region, KEPT_CONNECTIONS, **patience)
+    return new_client(service, region, KEPT_CONNECTIONS, **options)
 
 
 class Aws:
@@ -64,9 +64,13 @@ class Aws:
         self._lock = threading.Lock()
 
     @classmethod
-    def impatient(cls) -> Self:
-        """For a call that a sender has to wait for, and that may be lost."""
-        return cls(partial(_real_client, seconds=1))
+    def for_waking(cls) -> Self:
+        """A sender has to wait for that call, and it may be lost.
+
+        With the sender's trace, all that the dispatcher then did would count towards one loop, and
+        Lambda stops a function that a trace has passed through about 16 times.
+        """
+        return cls(partial(_real_client, seconds=1, untraced="lambda.Invoke"))
 
     def call(
         self, place: Place, operation: str, errors: Mapping[str, Kind], **parameters: Any

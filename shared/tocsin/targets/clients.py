@@ -6,7 +6,14 @@ import boto3
 from botocore.config import Config
 
 
-def new_client(service: str, region: str, connections: int, seconds: int = 10) -> Any:
+def new_client(
+    service: str,
+    region: str,
+    connections: int,
+    seconds: int = 10,
+    untraced: str = "sfn.StartExecution",
+) -> Any:
+    """botocore adds the function's trace, which Step Functions would prefer to the event's."""
     config = Config(
         connect_timeout=min(3, seconds),
         read_timeout=seconds,
@@ -18,10 +25,9 @@ def new_client(service: str, region: str, connections: int, seconds: int = 10) -
     )
     session: Any = boto3.Session()
     client = session.client(service, region_name=region, config=config)
-    client.meta.events.register("before-send.sfn.StartExecution", _leave_out_own_trace)
+    client.meta.events.register(f"before-send.{untraced}", _leave_out_own_trace)
     return client
 
 
 def _leave_out_own_trace(request: Any, **_: object) -> None:
-    """botocore adds the function's trace, which Step Functions would prefer to the event's."""
     request.headers.pop("X-Amzn-Trace-Id", None)

@@ -55,6 +55,15 @@ def test_a_sender_waits_only_a_second_for_a_wake_up_call(states):
         assert (client.meta.config.connect_timeout, client.meta.config.read_timeout) == (1, 1)
 
 
+def test_a_wake_up_call_does_not_carry_the_senders_trace(states):
+    states.answers.append(answer(202, b""))
+    aws, place = Aws.for_waking(), Place("lambda", "eu-west-1")
+    with closing(aws._client(place)):
+        aws.call(place, "invoke", {}, FunctionName="dispatcher", InvocationType="Event")
+    [got] = states.received
+    assert "x-amzn-trace-id" not in got.headers
+
+
 def refusal(code):
     return answer(
         400, json.dumps({"__type": f"com.amazonaws.swf#{code}", "message": "no"}).encode()

@@ -69,4 +69,4 @@ class Tocsin:
     @classmethod
     def of(cls, settings: Settings) -> Self:
         store = Store(settings, lambda: reveal(settings.redis_password))
-        return cls(settings, store, Aws(), aws_for_waking=Aws.impatient())
+        return cls(settings, store, Aws(), aws_for_waking=Aws.for_waking())
