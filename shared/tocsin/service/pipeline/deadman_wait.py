@@ -9,6 +9,7 @@ from tocsin.service.context import Tocsin
 from tocsin.service.pipeline import launch
 from tocsin.service.pipeline.decide import WAIT_FOR_PRIORITY, decide_batch
 from tocsin.store.decide import scopes
+from tocsin.targets.failure import TargetError
 
 _AT_ONCE = 16
 
@@ -20,7 +21,7 @@ def wake(tocsin: Tocsin, tenant: str, scope: str, until: Millis, seconds: float)
     scopes.rearm_waits(tocsin.store, tenant, [scope], ended=until)
 
     with ThreadPoolExecutor(_AT_ONCE) as threads:
-        next_in, errors = 0, []
+        next_in, errors = 0, list[TargetError]()
         while next_in == 0 and time.monotonic() - began < seconds:
             starts, next_in = launch.claim(tocsin, tenant, _AT_ONCE)
             if failed := list(filter(None, threads.map(lambda start: start(), starts))):
