@@ -1,18 +1,17 @@
 """Callers who bring a JWT from the operator's identity provider."""
 
 import re
-from functools import cache
 from typing import get_args
-from urllib.request import urlopen
 
 import jwt
 
 from tocsin.model import names
 from tocsin.model.access import Caller, Role
-from tocsin.model.errors import ForbiddenError, UnauthenticatedError, UnavailableError
-from tocsin.model.json import JsonObject, decode
+from tocsin.model.errors import ForbiddenError, UnauthenticatedError
+from tocsin.model.json import JsonObject
 from tocsin.model.settings import Oidc
-from tocsin.rules.paths import lookup, parse_path
+from tocsin.rules.paths import MISSING, lookup, parse_path
+from tocsin.service.access.provider import key_set
 
 # No HS*: with those, the issuer's public key would be enough to sign a token.
 _ALGORITHMS = [
@@ -27,8 +26,9 @@ _ALGORITHMS = [
     "ES512",
     "EdDSA",
 ]
-TIMEOUT_SECONDS = 5
 _CLOCK_SKEW_SECONDS = 30
+_SPACED_LISTS = ("scope", "scp")
+"""Any other text is one value: the group `Billing admin` must not make an admin."""
 
 
 def bearer_of(oidc: Oidc, token: str) -> Caller:
@@ -37,6 +37,8 @@ def bearer_of(oidc: Oidc, token: str) -> Caller:
     if "operator" in granted:
         return Caller.of_all_tenants(name, "operator")
     tenant = lookup(claims, parse_path(oidc.tenant_claim))
+    if tenant is MISSING:
+        raise ForbiddenError(f"The token has no claim {oidc.tenant_claim} to name its tenant.")
     if not (isinstance(tenant, str) and re.fullmatch(names.TENANT, tenant)):
         raise ForbiddenError(f"The token's claim {oidc.tenant_claim} is not a tenant id.")
     roles = [role for role in get_args(Role) if role in granted]
@@ -45,52 +47,41 @@ def bearer_of(oidc: Oidc, token: str) -> Caller:
 
 def _roles_in(oidc: Oidc, claims: JsonObject) -> set[str]:
     """A tenant's role also goes by its own name, unless that is mapped. `operator` never does."""
-    values, mapped = _as_list(lookup(claims, parse_path(oidc.role_claim))), oidc.mapped_roles()
+    values, mapped = _role_values(oidc, claims), oidc.mapped_roles()
     plain = [(role, role) for role in get_args(Role) if role not in dict(mapped)]
     return {role for value, role in mapped + plain if value in values}
 
 
-def _as_list(claim: object) -> list[object]:
-    if isinstance(claim, str):
+def _role_values(oidc: Oidc, claims: JsonObject) -> list[object]:
+    claim = lookup(claims, parse_path(oidc.role_claim))
+    if isinstance(claim, str) and oidc.role_claim in _SPACED_LISTS:
         return list(claim.split())
-    return claim if isinstance(claim, list) else []
+    return _as_list(claim)
+
+
+def _as_list(claim: object) -> list[object]:
+    return claim if isinstance(claim, list) else [claim]
 
 
 def _verified_claims(oidc: Oidc, token: str) -> JsonObject:
     try:
         claims = jwt.decode(
             token,
-            _key_set(oidc).get_signing_key_from_jwt(token),
+            key_set(oidc).get_signing_key_from_jwt(token),
             algorithms=_ALGORITHMS,
             issuer=oidc.issuer,
             leeway=_CLOCK_SKEW_SECONDS,
             options={"require": ["exp", "iss"], "verify_aud": False},
         )
-    except jwt.PyJWKClientConnectionError as error:
-        raise UnavailableError("The identity provider's keys could not be fetched.") from error
+    except jwt.InvalidIssuerError as error:
+        reason = f"its issuer is not exactly {oidc.issuer}"
+        raise UnauthenticatedError(f"The token was refused: {reason}") from error
     except jwt.PyJWTError as error:
         raise UnauthenticatedError(f"The token was refused: {error}") from error
     # Cognito's access tokens name the audience in `client_id`, and have no `aud`.
     audience = claims.get("aud", claims.get("client_id"))
     # An ID token from the console's sign-in is for the console's client.
     ours = [oidc.audience, oidc.client_id or oidc.audience]
-    if not any(one in ours for one in (audience if isinstance(audience, list) else [audience])):
-        raise UnauthenticatedError("The token was refused: it is for another audience")
+    if not any(one in ours for one in _as_list(audience)):
+        raise UnauthenticatedError(f"The token was refused: its audience is not {oidc.audience}")
     return claims
-
-
-@cache
-def _key_set(oidc: Oidc) -> jwt.PyJWKClient:
-    return jwt.PyJWKClient(
-        oidc.jwks_url or endpoint(oidc.issuer, "jwks_uri"), timeout=TIMEOUT_SECONDS
-    )
-
-
-@cache
-def endpoint(issuer: str, name: str) -> str:
-    url = f"{issuer.rstrip('/')}/.well-known/openid-configuration"
-    try:
-        with urlopen(url, timeout=TIMEOUT_SECONDS) as answer:
-            return str(decode(answer.read())[name])
-    except (OSError, ValueError, KeyError) as error:
-        raise UnavailableError("The identity provider's settings could not be fetched.") from error

@@ -6,7 +6,6 @@ browser, so that the console may go on speaking to no other origin than its own.
 
 from secrets import token_urlsafe
 
-import httpx
 from authlib.integrations.base_client import OAuthError
 from authlib.integrations.httpx_client import OAuth2Client
 
@@ -14,7 +13,10 @@ from tocsin.model.errors import ForbiddenError, UnauthenticatedError, Unavailabl
 from tocsin.model.settings import Oidc
 from tocsin.model.sign_in import SignedIn, SignInCode, SignInStart
 from tocsin.rules.excerpt import cut
-from tocsin.service.access.oidc import TIMEOUT_SECONDS, bearer_of, endpoint
+from tocsin.service.access.oidc import bearer_of
+from tocsin.service.access.provider import TIMEOUT_SECONDS, endpoint
+
+_TOKENS = ("access_token", "id_token")
 
 
 def begin(oidc: Oidc, redirect_uri: str) -> SignInStart:
@@ -26,29 +28,44 @@ def begin(oidc: Oidc, redirect_uri: str) -> SignInStart:
 
 def finish(oidc: Oidc, sent: SignInCode) -> SignedIn:
     """Providers differ in which token is a JWT with the claims, so it takes the first that is."""
-    tokens = _exchange(oidc, sent)
-    refusal: Exception = UnauthenticatedError("The identity provider gave no JWT.")
-    for token in (tokens.get("access_token", ""), tokens.get("id_token", "")):
+    refusals: dict[str, Exception] = {}
+    for name, token in _exchange(oidc, sent).items():
         try:
             if token.count(".") == 2:
                 if bearer_of(oidc, token).roles:
                     return SignedIn(token=token)
-                refusal = ForbiddenError(f"Your claim {oidc.role_claim} gives you no role here.")
+                raise ForbiddenError(f"Your claim {oidc.role_claim} gives you no role here.")
         except (UnauthenticatedError, ForbiddenError) as error:
-            refusal = error
-    raise refusal
+            refusals[name] = error
+    raise _as_one(refusals)
+
+
+def _as_one(refusals: dict[str, Exception]) -> Exception:
+    if not refusals:
+        return UnauthenticatedError("The identity provider gave no JWT.")
+    *_, last = refusals.values()
+    if len(set(map(str, refusals.values()))) == 1:
+        return last
+    return type(last)(
+        " ".join(f"{name}: {str(one).rstrip('.')}." for name, one in refusals.items())
+    )
 
 
 def _exchange(oidc: Oidc, sent: SignInCode) -> dict[str, str]:
     address = endpoint(oidc.issuer, "token_endpoint")
+    no_token = UnavailableError("The identity provider did not answer with a token.")
     try:
         with _client(oidc, sent.redirect_uri) as client:
-            return dict(client.fetch_token(address, code=sent.code, code_verifier=sent.verifier))
+            answer = dict(client.fetch_token(address, code=sent.code, code_verifier=sent.verifier))
     except OAuthError as error:
         reason = cut(str(error), 200)
         raise UnauthenticatedError(f"The identity provider refused: {reason}") from error
-    except (httpx.HTTPError, ValueError) as error:
-        raise UnavailableError("The identity provider did not answer with a token.") from error
+    except Exception as error:
+        # Authlib calls with httpx2 if that is installed, and else with httpx. They share no error.
+        raise no_token from error
+    if tokens := {name: answer[name] for name in _TOKENS if isinstance(answer.get(name), str)}:
+        return tokens
+    raise no_token
 
 
 def _client(oidc: Oidc, redirect_uri: str) -> OAuth2Client:

@@ -39,10 +39,10 @@ def authenticate(tocsin: Tocsin, authorization: str, asked_tenant: str | None) -
 
 def name_in_audit(tocsin: Tocsin, caller: Caller) -> str:
     """A tenant can give a key any name, and must not pass for Tocsin or for the operator's keys."""
-    could_pass = not caller.all_tenants and caller.may("admin")
+    could_pass = not caller.is_operators_own and caller.may("admin")
     is_taken = could_pass and (
         caller.name in ("operator", "tocsin")
-        or API_KEYS.get(tocsin.store, names.ALL_TENANTS, caller.name)
+        or (not caller.all_tenants and API_KEYS.get(tocsin.store, names.ALL_TENANTS, caller.name))
     )
     return f"key:{caller.name}" if is_taken else caller.name
 
