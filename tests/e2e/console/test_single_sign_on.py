@@ -1,4 +1,4 @@
-"""Signing in by redirect, in a real browser and against a real issuer."""
+"""Signing in by redirect or popup, in a real browser and against a real issuer."""
 
 import subprocess
 from pathlib import Path
@@ -37,6 +37,41 @@ def sign_in(console, name, address="/"):
     console.page.get_by_role("button", name="Use single sign-on").click()
     console.page.get_by_label("Name").fill(name)
     console.page.keyboard.press("Enter")
+
+
+@pytest.fixture
+def expired(signed_out, context, tenant):
+    """A draft, behind the dialog that asks for another token."""
+    console, page = signed_out, signed_out.page
+    sign_in(console, "operator", f"/?tenant={tenant}#/new-trigger")
+    console.expect_heading("New trigger")
+    # While the mapping cannot be read there is no preview, so no request is under way.
+    console.fill({"Input mapping": "{", "Name": "kept", "Event type": "a.b", "Target": "echo"})
+    old = "Bearer " + page.evaluate("sessionStorage.getItem('tocsin.token')")
+
+    def refuse_old_token(route):
+        is_old = route.request.headers.get("authorization") == old
+        return route.fulfill(status=401) if is_old else route.fallback()
+
+    page.route("**/api/admin/**", refuse_old_token)
+    context.clear_cookies()
+    console.fill({"Input mapping": "{}"})
+    expect(console.dialog).to_contain_text("What you have typed is kept")
+    return console
+
+
+def open_popup(console):
+    with console.page.context.expect_page() as opening:
+        console.press("Use single sign-on")
+    expect(opening.value.get_by_label("Name")).to_be_visible()
+    return opening.value
+
+
+def sign_in_by_popup(console, name):
+    popup = open_popup(console)
+    popup.get_by_label("Name").fill(name)
+    with popup.expect_event("close"):
+        popup.evaluate("document.forms[0].submit()")
 
 
 def test_an_operator_needs_no_tenant_claim_and_comes_back_to_the_page(signed_out, tenant):
@@ -82,3 +117,45 @@ def test_a_code_is_of_no_use_outside_the_tab_that_asked_for_it(signed_out):
     [code] = parse_qs(urlsplit(returning.value.url).query)["code"]
     sent = {"redirect_uri": back, "code": code, "verifier": "x" * 64}
     assert client.post("/api/admin/sign-in/token", json=sent).status_code == 401
+
+
+def test_a_draft_outlives_its_token(expired, context):
+    addresses = []
+    context.on("request", lambda request: addresses.append(request.url))
+    sign_in_by_popup(expired, "operator")
+    expect(expired.dialog).to_have_count(0)
+    expired.press("Create trigger")
+    expired.expect_heading("kept")
+    assert expired.api("GET", "/triggers/kept")["event_type"] == "a.b"
+    token = expired.page.evaluate("sessionStorage.getItem('tocsin.token')")
+    assert not any(token in address for address in [*addresses, expired.page.url])
+
+
+@pytest.mark.parametrize(
+    ("name", "reason"),
+    [
+        ("support", "cus_N4x9 alone"),
+        ("stranger", "gives you no role"),
+        ("nobody", "no such person"),
+    ],
+)
+def test_the_dialog_says_why_a_sign_in_is_refused(expired, name, reason):
+    sign_in_by_popup(expired, name)
+    expect(expired.dialog.get_by_role("alert").first).to_contain_text(reason)
+    assert expired.page.evaluate("sessionStorage.getItem('tocsin.token')") is None
+
+
+def test_the_dialog_says_that_the_popup_is_blocked(expired):
+    expired.page.evaluate("() => { window.open = () => null }")
+    expired.press("Use single sign-on")
+    expect(expired.dialog).to_contain_text("blocked the sign-in window")
+
+
+def test_the_dialog_says_that_the_popup_is_closed_and_opens_another(expired):
+    open_popup(expired).close()
+    # Playwright keeps every page focused, so the focus never comes back by itself.
+    expired.page.evaluate("dispatchEvent(new Event('focus'))")
+    expect(expired.dialog).to_contain_text("window was closed")
+    sign_in_by_popup(expired, "operator")
+    expect(expired.dialog).to_have_count(0)
+    expect(expired.field("Name")).to_have_value("kept")

@@ -9,7 +9,7 @@ import { signInAgain, signInPage, tokenFrom } from "./pages/sign-in.js";
 import { watchPointer } from "./pointer.js";
 import { leavePage, showPage, stayOnPage } from "./router.js";
 import { forget, knownTokens, onForgottenElsewhere, session, tenantInAddress } from "./session.js";
-import { tokenFromProvider } from "./single-sign-on.js";
+import { answerOpener, tokenFromProvider } from "./single-sign-on.js";
 import { applyTheme } from "./theme.js";
 import { hasUnsavedWork, mayLeave } from "./unsaved.js";
 
@@ -93,7 +93,10 @@ async function renewToken(method) {
 }
 
 applyTheme();
-if (keepsNumbers) {
+if (answerOpener()) {
+  fill(app, h("main.sign-in", h("p", "You can close this window.")));
+  close();
+} else if (keepsNumbers) {
   watchPointer();
   whenTokenIsRefused(renewToken);
   onForgottenElsewhere(() => renewToken("GET"));

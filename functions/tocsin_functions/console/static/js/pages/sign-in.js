@@ -5,11 +5,14 @@ import { button } from "../components/button.js";
 import { formDialog } from "../components/dialog.js";
 import { card, notice } from "../components/layout.js";
 import { logo } from "../components/shell.js";
-import { h } from "../dom.js";
+import { fill, h } from "../dom.js";
 import { checkField, textField } from "../forms/fields.js";
 import { Form } from "../forms/form.js";
 import { forget, session, tenantInAddress } from "../session.js";
-import { goToProvider, isOffered } from "../single-sign-on.js";
+import { goToProvider, isOffered, tokenFromPopup } from "../single-sign-on.js";
+
+const WAITING = "Sign in through the new window. If you have closed it, try again.";
+const LEFT = "The sign-in window was closed or left unfinished. Finish there, or try again.";
 
 /** The token that was last asked about, and the promise of the answer. */
 let asked = { token: null, answer: null, isOpen: false };
@@ -33,12 +36,7 @@ export function signInPage(message, onSignedIn) {
   });
   form.layOut(fields(form, message), form.problem, form.submitButton("Sign in"));
   const withKey = card({}, form.element);
-  // A key still works if this cannot be asked, and its form then says what is wrong.
-  isOffered().then(
-    (isIt) =>
-      isIt && withKey.before(button("Use single sign-on", goToProvider, { look: "primary" })),
-    () => {},
-  );
+  offerSingleSignOn(withKey, goToProvider);
   return h(
     "main.sign-in",
     h("div.brand", logo(), h("h1", "Sign in to Tocsin")),
@@ -55,16 +53,23 @@ export function signInAgain(message, { isWanted }) {
   const { token: refused, tenant } = session;
   if (asked.token === refused && (asked.isOpen || !isWanted)) return asked.answer;
   forget(refused);
-  const { dialog } = formDialog({
+  const progress = h("div", { role: "alert" });
+  const { dialog, form } = formDialog({
     title: `Sign in to ${tenant} again`,
     action: "Sign in",
     dismiss: "Not now",
-    fields: (form) => fields(form, `${message} What you have typed is kept.`),
+    fields: (form) => [
+      notice("warn", null, `${message} What you have typed is kept.`),
+      progress,
+      fields(form),
+    ],
     async submit({ token: pasted, remember }) {
       const token = tokenFrom(pasted);
       session.begin(token, await callerOf(token, tenant), { remember });
     },
   });
+  // Not awaited, or the button would stay busy for good after the popup was closed.
+  offerSingleSignOn(progress, () => void signInByPopup(dialog, form, progress));
   const answer = new Promise((resolve) =>
     dialog.addEventListener("close", () => {
       asked.isOpen = false;
@@ -73,6 +78,29 @@ export function signInAgain(message, { isWanted }) {
   );
   asked = { token: refused, answer, isOpen: true };
   return answer;
+}
+
+function offerSingleSignOn(nextElement, signIn) {
+  // A key still works if this cannot be asked, and its form then says what is wrong.
+  isOffered().then(
+    (isIt) => isIt && nextElement.before(button("Use single sign-on", signIn, { look: "primary" })),
+    () => {},
+  );
+}
+
+async function signInByPopup(dialog, form, progress) {
+  const { tenant } = session;
+  const say = (tone, text) => fill(progress, notice(tone, null, text));
+  say("info", WAITING);
+  try {
+    const token = await tokenFromPopup({ onLeft: () => say("warn", LEFT) });
+    const caller = await whoami(token, tenant);
+    if (!dialog.open) return;
+    session.begin(token, caller, { remember: form.get("remember") });
+    dialog.close();
+  } catch (error) {
+    say("bad", error.message);
+  }
 }
 
 function fields(form, message) {
