@@ -4,6 +4,7 @@ import gc
 import time
 import tracemalloc
 from contextlib import closing
+from statistics import median
 from typing import NamedTuple
 
 import redis
@@ -14,6 +15,7 @@ from tests.support.system import TRIGGERS, System
 FACTOR = 10
 WORST_RATIO = 2 * FACTOR
 """Work that grows with the square of the size comes to 100."""
+_ROUNDS = 3
 
 
 class Cost(NamedTuple):
@@ -132,27 +134,34 @@ CASES = {
 
 def ratios(redis_url, name, share=1):
     work, full_size = CASES[name]
-    size = max(2, round(full_size * share))
-    usual, larger = (_cost(redis_url, work, size * factor) for factor in (1, FACTOR))
-    return Cost(*(more / less for less, more in zip(usual, larger, strict=True)))
-
-
-def _cost(redis_url, work, size):
-    """Twice, since tracing memory distorts time."""
+    usual = max(2, round(full_size * share))
+    sizes = (usual, usual * FACTOR)
     with redis.Redis.from_url(redis_url) as client:
-        with closing(System(redis_url)) as system:
-            client.flushall()
-            gc.collect()
-            began = time.process_time() + _server_seconds(client)
-            work(system, size)
-            seconds = time.process_time() + _server_seconds(client) - began
-            store_bytes = sum(client.memory_usage(key, samples=0) for key in _kept(client))
-        with closing(System(redis_url)) as system:
-            tracemalloc.start()
-            work(system, size)
-            _, process_bytes = tracemalloc.get_traced_memory()
-            tracemalloc.stop()
-    return Cost(seconds, process_bytes, store_bytes)
+        # A machine's speed can halve between two runs, which is all the room that there is.
+        times = [[_seconds(client, redis_url, work, n) for n in sizes] for _ in range(_ROUNDS)]
+        less, more = (_bytes(client, redis_url, work, n) for n in sizes)
+    seconds = median(larger / smaller for smaller, larger in times)
+    return Cost(seconds, more[0] / less[0], more[1] / less[1])
+
+
+def _seconds(client, redis_url, work, size):
+    with closing(System(redis_url)) as system:
+        client.flushall()
+        gc.collect()
+        began = time.process_time() + _server_seconds(client)
+        work(system, size)
+        return time.process_time() + _server_seconds(client) - began
+
+
+def _bytes(client, redis_url, work, size):
+    """The process's and the store's. It is a run of its own, since tracing distorts time."""
+    with closing(System(redis_url)) as system:
+        client.flushall()
+        tracemalloc.start()
+        work(system, size)
+        _, process_bytes = tracemalloc.get_traced_memory()
+        tracemalloc.stop()
+        return process_bytes, sum(client.memory_usage(key, samples=0) for key in _kept(client))
 
 
 def _kept(client):
