@@ -31,7 +31,10 @@ def status(tocsin: Tocsin, tenant: str) -> TenantStatus:
     oldest = standing.oldest_undecided
     age = max(0, standing.now - position.arrival(oldest)) / SECOND if oldest else None
     stored_format = tocsin.store.format_of(tocsin.store.keys(tenant))
-    problems = [*problems_of(standing), *_failing_starts(tocsin, tenant), *archiving.problems]
+    if stored_format == FORMAT:
+        problems = [*problems_of(standing), *_failing_starts(tocsin, tenant), *archiving.problems]
+    else:
+        problems = [str(format_refusal(stored_format))]
     return TenantStatus(
         tenant=tenant,
         version=__version__,
@@ -47,7 +50,7 @@ def status(tocsin: Tocsin, tenant: str) -> TenantStatus:
         bytes_limit=tocsin.settings.limits.tenant_bytes,
         dispatcher_last_ran_at=rfc3339_or_none(standing.dispatcher_ran_at),
         archive=archiving.status,
-        problems=problems if stored_format == FORMAT else [str(format_refusal(stored_format))],
+        problems=problems,
     )
 
 
